@@ -1,0 +1,228 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/weirflow/weir/flowfile"
+	"github.com/weirflow/weir/flowfile/repo"
+	"github.com/weirflow/weir/processors"
+)
+
+// An outcome is what a session's commit did.
+type outcome struct {
+	ticket repo.Ticket
+	// moved says that it changed something.
+	moved  bool
+	counts Counts
+	fed    map[*link]bool
+	// reasons describes each FlowFile that went to the quarantine.
+	reasons []string
+	sample  Sample
+	// lateError came from an AfterCommit function.
+	lateError error
+}
+
+func (s *session) commit() (err error) {
+	for _, it := range s.items {
+		if err := s.check(it); err != nil {
+			return err
+		}
+	}
+	now := time.Now()
+	s.fed, s.moved = map[*link]bool{}, len(s.state) > 0
+	s.ticket, err = s.engine.repo.Submit(func(c *repo.Commit) {
+		for _, it := range s.items {
+			s.apply(&recorder{c, s.node.id, now, it})
+		}
+		for key, value := range s.state {
+			c.SetState(statePrefix+s.node.id, key, value)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	var back []*repo.Entry
+	for _, it := range s.items {
+		switch {
+		case it.fate == requeued && it.penalized:
+			s.engine.repo.Delay(it.entry, now.Add(max(s.node.Schedule.Penalty, firstDelay)))
+			s.moved = true
+		case it.fate == requeued:
+			back = append(back, it.entry)
+		case it.failure != nil:
+			s.logFailure(it)
+		}
+	}
+	s.engine.repo.Return(back...)
+	s.taken = nil
+	return nil
+}
+
+// check does all for an item that can fail or needs its content, ahead of the commit.
+func (s *session) check(it *item) error {
+	name := it.file.Get(flowfile.Filename)
+	switch {
+	case it.fate == undecided:
+		return fmt.Errorf("the processor neither transferred nor dropped the FlowFile %s", name)
+	case it.writer != nil && !it.writer.closed:
+		return fmt.Errorf("the processor did not close the writer of the FlowFile %s", name)
+	case it.fate != transferred:
+		return nil
+	}
+	it.file.Set(flowfile.UUID, it.origin.Get(flowfile.UUID))
+	if s.wantsSample && it.relationship != processors.Failure && s.Wants(it.relationship) {
+		s.sample, s.wantsSample = s.engine.sampleOf(&it.file), false
+	}
+	onTerminate := s.engine.options.OnTerminate
+	if onTerminate == nil || !s.node.Terminated[it.relationship] {
+		return nil
+	}
+	content, err := s.engine.repo.Content().Read(it.file.Content)
+	if err != nil {
+		return err
+	}
+	return errors.Join(onTerminate(s.node.id, it.relationship, it.file, content), content.Close())
+}
+
+func (s *session) isQuarantined(it *item) bool {
+	return it.relationship == processors.Failure && s.node.routes[it.relationship] == nil && !s.node.Terminated[it.relationship]
+}
+
+// apply adds an item's part to the commit. Parents come before their children among the items.
+func (s *session) apply(r *recorder) {
+	it := r.item
+	if it.fate == requeued {
+		return
+	}
+	if it.entry != nil {
+		r.Remove(it.entry)
+		s.counts.In++
+		s.counts.BytesIn += it.origin.Content.Size
+	} else if it.fate == dropped && it.sent == nil {
+		// It never left the session, so it has no history.
+		return
+	}
+	s.moved = true
+	r.recordWork()
+	if it.fate == dropped {
+		r.record(repo.Drop, "")
+		return
+	}
+	if it.relationship == processors.Failure {
+		s.counts.Failed++
+	} else if s.Wants(it.relationship) {
+		s.counts.Out++
+		s.counts.BytesOut += it.file.Content.Size
+	}
+	routes := s.node.routes[it.relationship]
+	switch {
+	case s.isQuarantined(it):
+		s.reasons = append(s.reasons, describeFailure(&it.file))
+		r.Add(s.node.quarantine, repo.Entry{FlowFile: it.file, Queued: r.now, Event: it.event})
+	case routes == nil:
+		r.record(repo.Drop, it.relationship)
+	}
+	for i, l := range routes {
+		entry := repo.Entry{FlowFile: it.file, Queued: r.now, Event: it.event}
+		if i > 0 {
+			entry.FlowFile.Set(flowfile.UUID, uuid.NewString())
+			entry.Event = r.add(repo.Clone, it.relationship, entry.FlowFile, it.event)
+		}
+		// A failure that loops back would otherwise be tried again at once, for ever.
+		if it.penalized || it.failure != nil && l.InLoop() {
+			entry.NotBefore = r.now.Add(s.node.Schedule.Penalty)
+		}
+		r.Add(l.queue, entry)
+		s.fed[l] = true
+	}
+}
+
+// describeFailure gives such as `orders.csv line 14, column price: "12,5O" is not a double`.
+func describeFailure(f *flowfile.FlowFile) string {
+	name, reason := f.Get(flowfile.Filename), f.Get(flowfile.Failure)
+	if strings.HasPrefix(reason, "line ") || strings.HasPrefix(reason, "record ") {
+		return name + " " + reason
+	}
+	return name + ": " + reason
+}
+
+func (s *session) logFailure(it *item) {
+	level := slog.LevelWarn
+	if s.engine.once && s.isQuarantined(it) {
+		// A single run lists these at its end.
+		level = slog.LevelDebug
+	}
+	s.node.log.Log(s.ctx, level, describeFailure(&it.file), "uuid", it.file.Get(flowfile.UUID))
+}
+
+// A recorder writes the provenance of one item.
+type recorder struct {
+	*repo.Commit
+	processor string
+	now       time.Time
+	item      *item
+}
+
+func (r *recorder) add(t repo.EventType, detail string, f flowfile.FlowFile, parents ...uint64) uint64 {
+	return r.Record(repo.Event{Type: t, Time: r.now, Processor: r.processor, Detail: detail, Parents: parents, FlowFile: f})
+}
+
+func (r *recorder) record(t repo.EventType, detail string) {
+	r.item.event = r.add(t, detail, r.item.file, r.item.event)
+}
+
+// recordWork works out what the processor did to the item by comparing it with its origin.
+func (r *recorder) recordWork() {
+	it := r.item
+	switch {
+	case it.entry == nil:
+		it.event = r.add(it.birth(), it.received, it.file, it.ancestry()...)
+	case it.received != "":
+		r.record(repo.Receive, it.received)
+	case it.file.Content != it.origin.Content:
+		r.record(repo.ContentModified, "")
+	case it.failure == nil && !it.file.Attributes.Equal(it.origin.Attributes):
+		r.record(repo.AttributesModified, "")
+	}
+	for _, address := range it.sent {
+		r.record(repo.Send, address)
+	}
+	if it.fate == transferred && it.relationship != processors.Success {
+		r.record(repo.Route, it.relationship)
+	}
+}
+
+func (it *item) birth() repo.EventType {
+	switch {
+	case it.isClone:
+		return repo.Clone
+	case len(it.parents) > 1:
+		return repo.Join
+	case len(it.parents) == 1:
+		return repo.Fork
+	case it.received != "":
+		return repo.Receive
+	}
+	return repo.Create
+}
+
+// ancestry returns the events that a new item follows from: those that its parents came in with.
+func (it *item) ancestry() (events []uint64) {
+	for _, parent := range it.parents {
+		switch {
+		case parent.entry != nil:
+			events = append(events, parent.entry.Event)
+		case parent.event != 0:
+			events = append(events, parent.event)
+		default:
+			events = append(events, parent.ancestry()...)
+		}
+	}
+	return events
+}

@@ -1,0 +1,198 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/weirflow/weir/processors"
+)
+
+const (
+	// stopGrace is how long a session may go on after a stop, before its context is cancelled.
+	stopGrace = 2 * time.Second
+	// stopLimit is how long the engine waits for processors that ignore even that.
+	stopLimit = 8 * time.Second
+	// diskRecheck is how often paused sources look for free space, of which no event tells.
+	diskRecheck = time.Second
+)
+
+// Serve runs the processors that are started, each on its schedule, until ctx
+// ends. It then stops them and returns nil. It returns early if the data folder
+// cannot be written. Call it, or Drain, once.
+func (e *Engine) Serve(ctx context.Context) error {
+	e.dispatchUntil(ctx.Done(), func() bool { return e.repo.Err() != nil })
+	return e.shutDown()
+}
+
+// Drain starts every processor for a single run: each source makes one pass, and
+// the flow runs until nothing more can move. A processor that keeps failing is
+// given up on. Unfinished then tells what is left. If ctx ends first, the error is its cause.
+func (e *Engine) Drain(ctx context.Context) error {
+	e.mu.Lock()
+	e.once = true
+	for _, n := range e.nodes {
+		n.setRunning(true)
+	}
+	e.mu.Unlock()
+	done := e.dispatchUntil(ctx.Done(), nil)
+	if err := e.shutDown(); err != nil || done {
+		return err
+	}
+	return context.Cause(ctx)
+}
+
+// dispatchUntil returns false if it was cancelled. Otherwise it runs until done
+// holds, or if that is nil until there is nothing left to do.
+func (e *Engine) dispatchUntil(cancel <-chan struct{}, done func() bool) bool {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		e.mu.Lock()
+		next, idle := e.dispatch(time.Now())
+		finished := done == nil && (idle || e.repo.Err() != nil) || done != nil && done()
+		e.mu.Unlock()
+		if finished {
+			return true
+		}
+		if timer.Stop(); !next.IsZero() {
+			timer.Reset(time.Until(next))
+		}
+		select {
+		case <-e.wake:
+		case <-e.repo.Changed():
+		case <-timer.C:
+		case <-cancel:
+			return false
+		}
+	}
+}
+
+func (e *Engine) shutDown() error {
+	e.mu.Lock()
+	e.closing = true
+	for _, n := range e.nodes {
+		n.windDown()
+	}
+	e.mu.Unlock()
+	var busy []string
+	limit, cancel := context.WithTimeout(context.Background(), stopLimit)
+	defer cancel()
+	e.dispatchUntil(limit.Done(), func() bool {
+		busy = nil
+		for _, n := range e.nodes {
+			if n.tasks > 0 {
+				busy = append(busy, n.id)
+			}
+		}
+		return busy == nil
+	})
+	e.mu.Lock()
+	for _, n := range e.nodes {
+		e.repo.Return(n.parked...)
+		n.parked = nil
+	}
+	e.mu.Unlock()
+	err := e.repo.Update(nothing)
+	if busy != nil {
+		err = errors.Join(err, fmt.Errorf("%s did not stop within %s; the FlowFiles in hand stay queued", strings.Join(busy, " and "), stopLimit))
+	}
+	return err
+}
+
+// dispatch launches all that can run. next is when something else falls due, or
+// zero. idle says that nothing runs and nothing ever will. The caller holds the lock.
+func (e *Engine) dispatch(now time.Time) (next time.Time, idle bool) {
+	// Read first: input that turns durable after it was looked for must not pass for none.
+	idle = e.repo.Settled()
+	for _, n := range e.nodes {
+		next = earliest(next, e.dispatchNode(n, now))
+		idle = idle && n.tasks == 0
+	}
+	if idle = idle && next.IsZero(); !idle || !e.once || e.closing {
+		return next, idle
+	}
+	for _, n := range e.nodes {
+		if _, flushes := n.Processor.(processors.Flusher); flushes && n.started && !n.flushed && !e.hasGivenUp(n) {
+			e.launchSession(e.newSession(n, now), true)
+			return next, false
+		}
+	}
+	return next, true
+}
+
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// dispatchNode returns when the node next needs a look without any event, or zero.
+func (e *Engine) dispatchNode(n *node, now time.Time) time.Time {
+	if !n.running || e.closing {
+		if n.started && n.tasks == 0 {
+			e.launchClose(n)
+		}
+		return time.Time{}
+	}
+	for n.tasks < n.Schedule.ConcurrentTasks && !e.hasGivenUp(n) {
+		due, has := e.nextWork(n, now)
+		switch {
+		case !has:
+			return due
+		case n.pausedUntil.After(now):
+			return n.pausedUntil
+		case !n.started:
+			if n.tasks == 0 {
+				e.launchStart(n)
+			}
+			return time.Time{}
+		}
+		s := e.newSession(n, now)
+		if s.first = s.take(now); s.first == nil && !n.Type.Source {
+			s.cancel()
+			break
+		}
+		n.pausedUntil = now.Add(*n.Schedule.Every)
+		e.launchSession(s, false)
+	}
+	return time.Time{}
+}
+
+// nextWork reports whether the node has something to do. If not, due is when it will, or zero.
+func (e *Engine) nextWork(n *node, now time.Time) (due time.Time, has bool) {
+	switch {
+	case !n.started:
+		return due, true
+	case n.roomAhead().none(), n.restsAt == n.arrivals:
+		return due, false
+	case n.Type.Source && e.once:
+		return due, !n.passDone && n.tasks == 0 && e.diskProblem() == ""
+	case n.Type.Source && e.diskProblem() != "":
+		return now.Add(diskRecheck), false
+	case n.Type.Source:
+		return due, true
+	}
+	mayEnter := !n.roomInLoop().none()
+	for _, l := range n.in {
+		if mayEnter || l.InLoop() {
+			ready, next := l.queue.Ready(now, !n.Type.Pure)
+			if due = earliest(due, next); ready {
+				return time.Time{}, true
+			}
+		}
+	}
+	return due, false
+}
+
+// diskProblem explains why the sources are paused, if they are.
+func (e *Engine) diskProblem() string {
+	free, err := e.repo.Free()
+	if err != nil || free >= e.options.MinFree {
+		return ""
+	}
+	return fmt.Sprintf("the sources are paused, because the disk of %s has less than %s free", e.repo.Dir(), processors.Size(e.options.MinFree))
+}

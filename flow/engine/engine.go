@@ -1,0 +1,190 @@
+// Package engine runs a flow's plan on a repository. It wakes on events and
+// never polls: one goroutine decides what can run, and each session runs on its
+// own. It imports only layers 0 to 4.
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"sync"
+
+	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flowfile"
+	"github.com/weirflow/weir/flowfile/repo"
+)
+
+const (
+	defaultMinFree = 256 << 20
+
+	// Names in the repository. A flow's ids have no slash, so none can clash with these.
+	quarantinePrefix = "quarantine/"
+	statePrefix      = "processor/"
+	runningScope     = "engine/running"
+)
+
+// ErrNotFound is returned for an id that the flow does not have.
+var ErrNotFound = errors.New("the flow has no such processor")
+
+// Options tune an engine. The zero value gives the defaults.
+type Options struct {
+	// Log receives the messages of the engine and its processors; none if nil.
+	Log *slog.Logger
+	// MinFree is the free space below which the sources pause; 256 MB by default.
+	MinFree int64
+	// Remember stores which processors are running, and starts them again on Load.
+	Remember bool
+	// KeepSamples keeps the start of a recent output of each processor, for Sample.
+	KeepSamples bool
+	// OnTerminate sees each FlowFile that goes to a terminated relationship, before
+	// that is committed. An error rolls the session back. Calls may be concurrent.
+	OnTerminate func(processor, relationship string, f flowfile.FlowFile, content io.Reader) error
+}
+
+// An Engine runs one flow. It is safe for concurrent use.
+type Engine struct {
+	repo    *repo.Repo
+	options Options
+	wake    chan struct{}
+
+	mu    sync.Mutex
+	plan  *flow.Plan
+	nodes []*node
+	byID  map[string]*node
+	links []*link
+	// once marks a single run, and closing that all processors are being stopped.
+	once, closing bool
+	bulletins     []Bulletin
+	changed       chan struct{}
+}
+
+// New returns an engine with an empty flow.
+func New(r *repo.Repo, options Options) *Engine {
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	options.MinFree = cmp.Or(options.MinFree, defaultMinFree)
+	return &Engine{repo: r, options: options, wake: make(chan struct{}, 1), plan: &flow.Plan{Definition: &flow.Definition{}}}
+}
+
+// Load gives the engine its flow. Queues and state are found again by their ids.
+// It fails while a processor of the present flow is running.
+func (e *Engine) Load(plan *flow.Plan) error {
+	running, err := e.repo.States(runningScope)
+	if err != nil {
+		return err
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, n := range e.nodes {
+		if n.state() != Stopped {
+			return fmt.Errorf("the processor %s is still running", n.id)
+		}
+	}
+	e.plan, e.nodes, e.links, e.byID = plan, nil, nil, map[string]*node{}
+	for _, step := range plan.Steps {
+		n := e.newNode(step)
+		n.running = e.options.Remember && running[n.id] != nil
+		e.nodes, e.byID[n.id] = append(e.nodes, n), n
+	}
+	loops := map[int][]*link{}
+	for _, planned := range plan.Links {
+		from, to := e.byID[planned.From.Definition.ID], e.byID[planned.To.Definition.ID]
+		l := &link{Link: planned, queue: e.repo.Queue(planned.ID), to: to}
+		e.links, from.out, to.in = append(e.links, l), append(from.out, l), append(to.in, l)
+		for _, name := range l.Relationships {
+			from.routes[name] = append(from.routes[name], l)
+		}
+		if l.InLoop() {
+			loops[l.From.Loop] = append(loops[l.From.Loop], l)
+		}
+	}
+	for _, n := range e.nodes {
+		n.loop = loops[n.Loop]
+	}
+	e.notify()
+	return nil
+}
+
+// Plan returns the flow, which the caller must not change.
+func (e *Engine) Plan() *flow.Plan {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.plan
+}
+
+// Start starts the given processors, or all if none is given.
+func (e *Engine) Start(ids ...string) error { return e.setRunning(true, ids) }
+
+// Stop stops the given processors, or all if none is given. It does not wait:
+// a session has a few seconds to finish, and is then rolled back.
+func (e *Engine) Stop(ids ...string) error { return e.setRunning(false, ids) }
+
+func (e *Engine) setRunning(running bool, ids []string) error {
+	ticket, err := e.switchNodes(running, ids)
+	if err != nil {
+		return err
+	}
+	return e.repo.Wait(ticket)
+}
+
+func (e *Engine) switchNodes(running bool, ids []string) (repo.Ticket, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	nodes, err := e.find(ids)
+	if err != nil {
+		return 0, err
+	}
+	for _, n := range nodes {
+		n.setRunning(running)
+	}
+	e.notify()
+	if !e.options.Remember {
+		return 0, nil
+	}
+	var mark []byte
+	if running {
+		mark = []byte{1}
+	}
+	return e.repo.Submit(func(c *repo.Commit) {
+		for _, n := range nodes {
+			c.SetState(runningScope, n.id, mark)
+		}
+	})
+}
+
+// find returns every node for no ids. The caller holds the lock.
+func (e *Engine) find(ids []string) ([]*node, error) {
+	if len(ids) == 0 {
+		return e.nodes, nil
+	}
+	nodes := make([]*node, len(ids))
+	for i, id := range ids {
+		if nodes[i] = e.byID[id]; nodes[i] == nil {
+			return nil, fmt.Errorf("%w: %q", ErrNotFound, id)
+		}
+	}
+	return nodes, nil
+}
+
+// Changed returns a channel that is closed when the status may have changed.
+func (e *Engine) Changed() <-chan struct{} {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.changed == nil {
+		e.changed = make(chan struct{})
+	}
+	return e.changed
+}
+
+// notify wakes the dispatcher and the watchers. The caller holds the lock.
+func (e *Engine) notify() {
+	select {
+	case e.wake <- struct{}{}:
+	default:
+	}
+	if e.changed != nil {
+		close(e.changed)
+		e.changed = nil
+	}
+}

@@ -1,0 +1,47 @@
+package engine
+
+import (
+	"io"
+	"time"
+
+	"github.com/weirflow/weir/flowfile"
+)
+
+const (
+	sampleSize     = 4 << 10
+	sampleInterval = time.Second
+)
+
+// A Sample shows a FlowFile that a processor put out recently.
+type Sample struct {
+	// Time is when it was put out, or zero if nothing has been.
+	Time     time.Time
+	FlowFile flowfile.FlowFile
+	// Start is a copy of the first 4 KB of the content, which may itself be gone.
+	Start []byte
+}
+
+// Sample returns a processor's sample. It needs Options.KeepSamples.
+func (e *Engine) Sample(id string) (Sample, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	nodes, err := e.find([]string{id})
+	if err != nil {
+		return Sample{}, err
+	}
+	return nodes[0].sample, nil
+}
+
+// sampleOf returns no sample of content that cannot be read. Whoever needs that content reports it.
+func (e *Engine) sampleOf(f *flowfile.FlowFile) Sample {
+	content, err := e.repo.Content().Read(f.Content)
+	if err != nil {
+		return Sample{}
+	}
+	defer content.Close()
+	start, err := io.ReadAll(io.LimitReader(content, sampleSize))
+	if err != nil {
+		return Sample{}
+	}
+	return Sample{Time: time.Now(), FlowFile: *f, Start: start}
+}

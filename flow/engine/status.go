@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// maxReasons is how many of a processor's quarantined FlowFiles Unfinished names.
+const maxReasons = 10
+
+// State says whether a processor runs.
+type State string
+
+// The states. A processor is Stopping while its last sessions end.
+const (
+	Running  State = "running"
+	Stopping State = "stopping"
+	Stopped  State = "stopped"
+)
+
+// Status is a view of the whole flow at one moment.
+type Status struct {
+	Processors map[string]ProcessorStatus `json:"processors"`
+	Queues     map[string]QueueStatus     `json:"queues"`
+	// Bulletins are the latest warnings and errors, oldest first.
+	Bulletins []Bulletin `json:"bulletins"`
+}
+
+// Counts are what a processor has committed since the engine started.
+type Counts struct {
+	In      int64 `json:"in"`
+	BytesIn int64 `json:"bytesIn"`
+	// Out leaves out those that went to failure, which Failed counts.
+	Out      int64 `json:"out"`
+	BytesOut int64 `json:"bytesOut"`
+	Failed   int64 `json:"failed"`
+	// Errors counts the sessions that were rolled back.
+	Errors int64 `json:"errors"`
+}
+
+func (c *Counts) add(d Counts) {
+	c.In, c.BytesIn, c.Out, c.BytesOut = c.In+d.In, c.BytesIn+d.BytesIn, c.Out+d.Out, c.BytesOut+d.BytesOut
+	c.Failed += d.Failed
+}
+
+// ProcessorStatus is the status of one processor.
+type ProcessorStatus struct {
+	State State `json:"state"`
+	Counts
+	// Tasks is the number of sessions at work.
+	Tasks       int   `json:"tasks"`
+	Quarantined int64 `json:"quarantined"`
+	// Problem is the error that keeps it from working, if there is one.
+	Problem string `json:"problem"`
+}
+
+// QueueStatus is the status of one connection's queue.
+type QueueStatus struct {
+	Count int64 `json:"count"`
+	Bytes int64 `json:"bytes"`
+	// MaxCount and MaxBytes are its back pressure, with 0 for no limit, and Full says that one is reached.
+	MaxCount int64 `json:"maxCount"`
+	MaxBytes int64 `json:"maxBytes"`
+	Full     bool  `json:"full"`
+	// Problem says why some of its FlowFiles cannot move, such as that the flow no longer has the connection.
+	Problem string `json:"problem"`
+}
+
+// Status returns the present status.
+func (e *Engine) Status() Status {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	status := Status{Processors: map[string]ProcessorStatus{}, Queues: e.queueStatus(), Bulletins: append([]Bulletin{}, e.bulletins...)}
+	for _, n := range e.nodes {
+		quarantined, _ := n.quarantine.Size()
+		status.Processors[n.id] = ProcessorStatus{
+			State: n.state(), Counts: n.counts, Tasks: len(n.sessions), Quarantined: quarantined, Problem: e.problemOf(n),
+		}
+	}
+	return status
+}
+
+func (e *Engine) problemOf(n *node) string {
+	problem := cmp.Or(n.problem, n.unresolved)
+	if problem == "" && n.Type.Source && n.running && (!e.once || !n.passDone) {
+		return e.diskProblem()
+	}
+	return problem
+}
+
+func (e *Engine) queueStatus() map[string]QueueStatus {
+	queues := map[string]QueueStatus{}
+	for _, l := range e.links {
+		q := QueueStatus{MaxCount: l.BackPressure.Count, MaxBytes: int64(l.BackPressure.Size), Full: unlimited.within(l).none()}
+		if q.Count, q.Bytes = l.queue.Size(); l.queue.Err() != nil {
+			q.Problem = l.queue.Err().Error()
+		}
+		queues[l.ID] = q
+	}
+	for _, queue := range e.repo.Queues() {
+		var q QueueStatus
+		q.Count, q.Bytes = queue.Size()
+		owner, isQuarantine := strings.CutPrefix(queue.Name(), quarantinePrefix)
+		switch _, known := queues[queue.Name()]; {
+		case known || q.Count == 0 || isQuarantine && e.byID[owner] != nil:
+			continue
+		case isQuarantine:
+			q.Problem = fmt.Sprintf("the flow no longer has the processor %q; give one that id to replay them", owner)
+		default:
+			q.Problem = fmt.Sprintf("the flow no longer has this connection; add id: %q to the one that should take them", queue.Name())
+		}
+		queues[queue.Name()] = q
+	}
+	return queues
+}
+
+// Unfinished describes what this engine has quarantined, and after Drain what
+// could not move and why. Each entry is a sentence, with any details on indented lines.
+func (e *Engine) Unfinished() (list []string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, n := range e.nodes {
+		if n.quarantined > 0 {
+			lines := append([]string{fmt.Sprintf("%s quarantined %s:", n.id, flowFiles(n.quarantined))}, n.reasons...)
+			if more := n.quarantined - int64(len(n.reasons)); more > 0 {
+				lines = append(lines, "and "+humanize.Comma(more)+" more")
+			}
+			list = append(list, strings.Join(lines, "\n  "))
+		}
+		if problem := e.problemOf(n); problem != "" {
+			list = append(list, n.id+" is stuck: "+problem)
+		} else if e.once && n.Type.Source && !n.passDone {
+			list = append(list, n.id+" did not finish its pass")
+		}
+	}
+	var waiting []string
+	for id, q := range e.queueStatus() {
+		if q.Count > 0 && (e.once || q.Problem != "") && !strings.HasPrefix(id, quarantinePrefix) {
+			waiting = append(waiting, strings.TrimSuffix(fmt.Sprintf("%s still holds %s: %s", id, flowFiles(q.Count), q.Problem), ": "))
+		}
+	}
+	slices.Sort(waiting)
+	return append(list, waiting...)
+}
+
+func flowFiles(n int64) string {
+	if n == 1 {
+		return "1 FlowFile"
+	}
+	return humanize.Comma(n) + " FlowFiles"
+}

@@ -1,0 +1,121 @@
+package flow
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/weirflow/weir/processors"
+)
+
+// Parse reads a flow file, which file names in messages. Its error is Problems.
+// Unless the text could not be read at all, the definition comes with it, so that
+// Compile can find the rest of the faults.
+func Parse(file string, text []byte) (*Definition, error) {
+	p := parser{report{file: file}}
+	root, ok := p.readYAML(text)
+	if !ok {
+		return nil, p.err()
+	}
+	if root.Shape != processors.Object {
+		p.addf("", root.Line, "this is not a flow file; one has the keys version, processors and connections")
+		return nil, p.err()
+	}
+	keys := p.pick("", root, "version", "name", "description", "parameters", "services", "processors", "connections")
+	if v := keys[0]; v.Shape == processors.Unset {
+		p.addf("", root.Line, "the version is missing; start the file with version: %d", version)
+	} else if v.Text != strconv.Itoa(version) {
+		p.problems = nil
+		p.addf("", v.Line, "this Weir reads version %d, not %q; use a newer Weir, or correct the version", version, v.Text)
+		return nil, p.err()
+	}
+	d := &Definition{File: file, Name: p.text("", "name", keys[1]), Description: p.text("", "description", keys[2])}
+	for _, s := range p.fields("", "parameters", keys[3]) {
+		d.Parameters = append(d.Parameters, Parameter{s.Key, p.text("parameters", s.Key, s.Value)})
+	}
+	for _, s := range p.fields("", "services", keys[4]) {
+		component, problems := s.Value.Component()
+		p.add("service "+s.Key, problems...)
+		d.Services = append(d.Services, Service{s.Key, component})
+	}
+	for _, s := range p.fields("", "processors", keys[5]) {
+		d.Processors = append(d.Processors, p.processor(s.Key, s.Value))
+	}
+	if v := keys[6]; v.Shape != processors.List && v.Shape != processors.Unset {
+		p.addf("", v.Line, "connections must be a list, with lines such as - {from: a, to: b}")
+	}
+	for _, v := range keys[6].Items {
+		d.Connections = append(d.Connections, p.connection(v))
+	}
+	return d, p.err()
+}
+
+type parser struct{ report }
+
+func (p *parser) pick(where string, v processors.Value, keys ...string) []processors.Value {
+	picked, problems := v.Pick(keys...)
+	p.add(where, problems...)
+	return picked
+}
+
+func (p *parser) text(where, key string, v processors.Value) string {
+	if v.Shape != processors.Scalar && v.Shape != processors.Unset {
+		p.addf(where, v.Line, "%s must be one value; put text in quotes if it starts with { or [", key)
+	}
+	return v.Text
+}
+
+// texts reads a list of texts, or one text as a list of one.
+func (p *parser) texts(where, key string, v processors.Value) (list []string) {
+	if v.Shape != processors.List && v.Shape != processors.Unset {
+		v.Items = []processors.Value{v}
+	}
+	for _, item := range v.Items {
+		list = append(list, p.text(where, "each of "+key, item))
+	}
+	return list
+}
+
+func (p *parser) fields(where, key string, v processors.Value) []processors.Setting {
+	if v.Shape != processors.Object && v.Shape != processors.Unset {
+		p.addf(where, v.Line, "%s must be names with values, one per line and without a dash", key)
+	}
+	return v.Fields
+}
+
+func (p *parser) processor(id string, v processors.Value) Processor {
+	where := "processor " + id
+	keys := p.pick(where, v, "type", "name", "description", "properties", "dynamic", "schedule", "terminate", "position")
+	component, problems := processors.NewComponent(v.Line, keys[0], keys[3], keys[4])
+	p.add(where, problems...)
+	return Processor{
+		ID: id, Name: p.text(where, "name", keys[1]), Description: p.text(where, "description", keys[2]), Component: component,
+		Schedule: p.fields(where, "schedule", keys[5]), Terminate: p.texts(where, "terminate", keys[6]), Position: p.point(where, keys[7]),
+	}
+}
+
+func (p *parser) point(where string, v processors.Value) *Point {
+	const farthest = 1e9
+	if v.Shape == processors.Unset {
+		return nil
+	}
+	var at []int
+	for _, item := range v.Items {
+		if f, err := strconv.ParseFloat(item.Text, 64); err == nil && math.Abs(f) < farthest {
+			at = append(at, int(math.Round(f)))
+		}
+	}
+	if len(at) != 2 || len(v.Items) != 2 {
+		p.addf(where, v.Line, "a position is two numbers, such as [400, 300]")
+		return nil
+	}
+	return &Point{at[0], at[1]}
+}
+
+func (p *parser) connection(v processors.Value) Connection {
+	const where = "connection"
+	keys := p.pick(where, v, "from", "relationships", "to", "id", "backPressure")
+	return Connection{
+		From: p.text(where, "from", keys[0]), Relationships: p.texts(where, "relationships", keys[1]), To: p.text(where, "to", keys[2]),
+		ID: p.text(where, "id", keys[3]), BackPressure: p.fields(where, "backPressure", keys[4]), Line: v.Line,
+	}
+}

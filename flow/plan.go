@@ -1,0 +1,103 @@
+package flow
+
+import (
+	"time"
+
+	"github.com/weirflow/weir/processors"
+)
+
+// A Plan is a valid flow with its processors built. Only one engine may run it.
+type Plan struct {
+	Definition *Definition
+	// Steps are in flow order: each comes after those that feed it, loops aside.
+	Steps []*Step
+	// Links are in the order of the definition's connections.
+	Links []*Link
+}
+
+// A Step is a processor in a plan.
+type Step struct {
+	Definition *Processor
+	Type       *processors.Type
+	Processor  processors.Processor
+	Schedule   Schedule
+	// Terminated holds the relationships whose FlowFiles are dropped on purpose.
+	Terminated map[string]bool
+	In, Out    []*Link
+	// Loop numbers the set of steps that can all reach each other, from 1. It is 0 outside any loop.
+	Loop int
+}
+
+// A Link is a connection in a plan.
+type Link struct {
+	ID            string
+	From, To      *Step
+	Relationships []string
+	BackPressure  BackPressure
+}
+
+// InLoop reports whether a FlowFile that takes this link can come back to it.
+func (l *Link) InLoop() bool { return l.From.Loop != 0 && l.From.Loop == l.To.Loop }
+
+// A Schedule says when and how a processor runs.
+type Schedule struct {
+	// Every is never nil in a plan: it is the type's default if it was not set.
+	Every           *time.Duration `prop:"every" doc:"The time between runs. At 0 sec a processor runs whenever it has work."`
+	ConcurrentTasks int            `prop:"concurrentTasks" default:"1" min:"1" doc:"How many sessions may run at once. With more than one, FlowFiles can overtake each other."`
+	Penalty         time.Duration  `prop:"penalty" default:"30 sec" doc:"How long a penalized FlowFile waits."`
+	Yield           time.Duration  `prop:"yield" default:"1 sec" doc:"How long the processor pauses when it cannot work."`
+}
+
+// BackPressure says when a queue is full. The processor before it then does not run.
+type BackPressure struct {
+	Count int64           `prop:"count" default:"10000" min:"0" doc:"The number of FlowFiles; 0 is no limit."`
+	Size  processors.Size `prop:"size" default:"1 GB" doc:"The size of their content; 0 B is no limit."`
+}
+
+// inFlowOrder finds the loops with Tarjan's algorithm, which also puts the steps in order.
+func inFlowOrder(steps []*Step) []*Step {
+	var stack []*Step
+	ordered := make([]*Step, len(steps))
+	free, loops := len(steps), 0
+	// depth is a step's place on the stack, from 1, and -1 once it has been ordered.
+	depth := map[*Step]int{}
+	var visit func(*Step) int
+	visit = func(s *Step) (lowest int) {
+		stack = append(stack, s)
+		depth[s], lowest = len(stack), len(stack)
+		feedsItself := false
+		for i := len(s.Out) - 1; i >= 0; i-- {
+			to := s.Out[i].To
+			if feedsItself = feedsItself || to == s; depth[to] == 0 {
+				lowest = min(lowest, visit(to))
+			} else if depth[to] > 0 {
+				lowest = min(lowest, depth[to])
+			}
+		}
+		if lowest < depth[s] {
+			return lowest
+		}
+		members := stack[lowest-1:]
+		stack, free = stack[:lowest-1], free-len(members)
+		copy(ordered[free:], members)
+		isLoop := len(members) > 1 || feedsItself
+		if isLoop {
+			loops++
+		}
+		for _, member := range members {
+			if depth[member] = -1; isLoop {
+				member.Loop = loops
+			}
+		}
+		return lowest
+	}
+	// Starting at the sources enters each loop where its FlowFiles do.
+	for _, sourcesOnly := range []bool{true, false} {
+		for i := len(steps) - 1; i >= 0; i-- {
+			if s := steps[i]; depth[s] == 0 && (len(s.In) == 0 || !sourcesOnly) {
+				visit(s)
+			}
+		}
+	}
+	return ordered
+}

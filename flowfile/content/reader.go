@@ -1,0 +1,93 @@
+package content
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/weirflow/weir/flowfile"
+	"github.com/weirflow/weir/flowfile/disk"
+)
+
+// Read opens content and holds it until the reader is closed. The reader hands
+// on no byte that it has not verified, and fails with ErrDamaged instead.
+func (s *Store) Read(c flowfile.Claim) (io.ReadCloser, error) {
+	if c.Size == 0 {
+		return io.NopCloser(strings.NewReader("")), nil
+	}
+	if err := s.Hold(c); err != nil {
+		return nil, err
+	}
+	f, err := s.fs.Open(s.path(c.File))
+	if err != nil {
+		s.Release(c)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%w: %s is missing", ErrDamaged, s.path(c.File))
+		}
+		return nil, err
+	}
+	return &reader{store: s, file: f, claim: c, offset: c.Offset, buf: s.buffers.Get().(*buffer)}, nil
+}
+
+type reader struct {
+	store *Store
+	file  disk.File
+	claim flowfile.Claim
+	buf   *buffer
+	// offset is where in the file the first of frames lies.
+	offset int64
+	frames []byte
+	block  []byte
+}
+
+func (r *reader) Read(p []byte) (int, error) {
+	if len(r.block) == 0 {
+		if err := r.nextBlock(); err != nil {
+			return 0, err
+		}
+	}
+	n := copy(p, r.block)
+	r.block = r.block[n:]
+	return n, nil
+}
+
+func (r *reader) nextBlock() error {
+	if r.buf == nil {
+		return fs.ErrClosed
+	}
+	if len(r.frames) == 0 {
+		left := r.claim.Offset + storedSize(r.claim.Size) - r.offset
+		if left == 0 {
+			return io.EOF
+		}
+		frames := r.buf[:min(left, int64(len(r.buf)))]
+		if n, err := r.file.ReadAt(frames, r.offset); n < len(frames) {
+			if errors.Is(err, io.EOF) {
+				return fmt.Errorf("%w: %s is cut short", ErrDamaged, r.store.path(r.claim.File))
+			}
+			return err
+		}
+		r.frames = frames
+	}
+	size := min(frameSize, len(r.frames))
+	block := r.frames[:size-checksumSize]
+	if binary.BigEndian.Uint32(r.frames[len(block):]) != checksum(r.claim.File, r.offset, block) {
+		return fmt.Errorf("%w: %s fails its checksum at byte %d", ErrDamaged, r.store.path(r.claim.File), r.offset)
+	}
+	r.block, r.frames, r.offset = block, r.frames[size:], r.offset+int64(size)
+	return nil
+}
+
+func (r *reader) Close() error {
+	if r.buf == nil {
+		return nil
+	}
+	r.store.buffers.Put(r.buf)
+	r.buf, r.frames, r.block = nil, nil, nil
+	err := r.file.Close()
+	r.store.Release(r.claim)
+	return err
+}

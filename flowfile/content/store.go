@@ -1,0 +1,195 @@
+// Package content stores the bytes of FlowFiles in immutable, checksummed files.
+// Small contents share append-only files, and a large one has its own. A file
+// is deleted when nothing holds it any more. It imports only layer 0.
+package content
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"sync"
+
+	"github.com/weirflow/weir/flowfile"
+	"github.com/weirflow/weir/flowfile/disk"
+)
+
+const (
+	// sharedFileSize is all that one small FlowFile can keep from being deleted.
+	sharedFileSize = 4 << 20
+	// maxUnsynced bounds the descriptors that wait for the next Sync.
+	maxUnsynced = 128
+)
+
+// ErrDamaged marks content that is missing or fails its checksum.
+var ErrDamaged = errors.New("stored content is damaged")
+
+// A Store is a folder of content files. It is safe for concurrent use.
+type Store struct {
+	fs      disk.FS
+	dir     string
+	buffers sync.Pool
+
+	// syncing lets one Sync run at a time, so that none returns while another
+	// is still at work on the caller's files.
+	syncing sync.Mutex
+	syncErr error
+
+	mu         sync.Mutex
+	holds      map[uint64]int64
+	lastFile   uint64
+	shared     *openFile
+	unsynced   map[uint64]*openFile
+	newEntries bool
+}
+
+// An openFile is a content file that is being written or waits to be synced.
+type openFile struct {
+	disk.File
+	id   uint64
+	size int64
+	// users counts who still needs the descriptor: its writer, and each Sync it is due in.
+	users int
+}
+
+// Open opens the store in dir and takes over holds, the number of durable
+// references to each file. Any other file was never committed, and is deleted.
+// New files are numbered above lastFile.
+func Open(fs disk.FS, dir string, holds map[uint64]int64, lastFile uint64) (*Store, error) {
+	if err := fs.MakeDir(dir, 0o700); err != nil {
+		return nil, err
+	}
+	s := &Store{fs: fs, dir: dir, holds: holds, lastFile: lastFile, unsynced: map[uint64]*openFile{}}
+	s.buffers.New = func() any { return new(buffer) }
+	list, err := fs.List(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range list {
+		id, err := strconv.ParseUint(name, 16, 64)
+		if err != nil || name != fileName(id) {
+			continue
+		}
+		s.lastFile = max(s.lastFile, id)
+		if holds[id] == 0 {
+			if err := fs.Remove(s.path(id)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return s, nil
+}
+
+func fileName(id uint64) string { return fmt.Sprintf("%016x", id) }
+
+func (s *Store) path(id uint64) string { return filepath.Join(s.dir, fileName(id)) }
+
+// Hold keeps content from being deleted until a matching Release. It fails for
+// content that nothing holds, which may be gone already.
+func (s *Store) Hold(c flowfile.Claim) error {
+	if c.Size == 0 {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.holds[c.File] == 0 {
+		return fmt.Errorf("content file %s is no longer kept", fileName(c.File))
+	}
+	s.holds[c.File]++
+	return nil
+}
+
+// Release ends a hold. The last one on a file deletes it.
+func (s *Store) Release(c flowfile.Claim) {
+	if c.Size > 0 {
+		s.release(c.File)
+	}
+}
+
+func (s *Store) release(id uint64) {
+	s.mu.Lock()
+	s.holds[id]--
+	last := s.holds[id] == 0
+	if last {
+		delete(s.holds, id)
+		if f := s.unsynced[id]; f != nil {
+			delete(s.unsynced, id)
+			f.leave()
+		}
+		if s.shared != nil && s.shared.id == id {
+			s.retireShared()
+		}
+	}
+	s.mu.Unlock()
+	if last {
+		// A file that stays behind is removed by the next Open.
+		_ = s.fs.Remove(s.path(id))
+	}
+}
+
+// leave ends one use of the descriptor. The caller holds the store's lock.
+func (f *openFile) leave() {
+	if f.users--; f.users == 0 {
+		// The file has been synced or is being deleted, so Close has nothing to add.
+		_ = f.Close()
+	}
+}
+
+func (s *Store) retireShared() {
+	s.shared.leave()
+	s.shared = nil
+}
+
+// create starts a file. The caller holds the lock.
+func (s *Store) create() (*openFile, error) {
+	s.lastFile++
+	f, err := s.fs.Create(s.path(s.lastFile))
+	if err != nil {
+		return nil, err
+	}
+	s.newEntries = true
+	return &openFile{File: f, id: s.lastFile, users: 1}, nil
+}
+
+// markUnsynced makes f due in the next Sync. The caller holds the lock.
+func (s *Store) markUnsynced(f *openFile) {
+	if s.unsynced[f.id] == nil {
+		s.unsynced[f.id] = f
+		f.users++
+	}
+}
+
+// Sync makes all finished content durable, with its directory entries. After
+// one failure it always fails: the kernel may have dropped the pages, and a
+// second try would report success without them.
+func (s *Store) Sync() error {
+	s.syncing.Lock()
+	defer s.syncing.Unlock()
+	s.mu.Lock()
+	due, newEntries := s.unsynced, s.newEntries
+	s.unsynced, s.newEntries = map[uint64]*openFile{}, false
+	s.mu.Unlock()
+
+	for _, f := range due {
+		if s.syncErr == nil {
+			s.syncErr = f.Sync()
+		}
+		s.mu.Lock()
+		f.leave()
+		s.mu.Unlock()
+	}
+	if newEntries && s.syncErr == nil {
+		s.syncErr = s.fs.SyncDir(s.dir)
+	}
+	return s.syncErr
+}
+
+// Close syncs the store and closes its files.
+func (s *Store) Close() error {
+	s.mu.Lock()
+	if s.shared != nil {
+		s.retireShared()
+	}
+	s.mu.Unlock()
+	return s.Sync()
+}

@@ -1,0 +1,106 @@
+// Package expr fills a property's text with the attributes of a FlowFile, as in
+// "out/${customer}". It imports only layer 0.
+package expr
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/weirflow/weir/flowfile"
+)
+
+// A Template is text with references to attributes, compiled once. The zero
+// value is empty text.
+//
+// "${name}" stands for an attribute, and "${'any name'}" for one whose name has
+// spaces or punctuation. "$${" is a literal "${".
+type Template struct {
+	source string
+	parts  []part
+}
+
+type part struct {
+	text        string
+	isAttribute bool
+}
+
+// Compile parses a template.
+func Compile(source string) (Template, error) {
+	t := Template{source: source}
+	for rest := source; rest != ""; {
+		at := strings.Index(rest, "${")
+		if at < 0 {
+			t.parts = append(t.parts, part{text: rest})
+			break
+		}
+		before := strings.TrimRight(rest[:at], "$")
+		dollars := at + 1 - len(before)
+		if before += strings.Repeat("$", dollars/2); before != "" {
+			t.parts = append(t.parts, part{text: before})
+		}
+		if dollars%2 == 0 {
+			rest = rest[at+1:]
+			continue
+		}
+		name, after, err := attributeName(rest[at+2:])
+		if err != nil {
+			return Template{}, fmt.Errorf("%q: %w", source, err)
+		}
+		t.parts, rest = append(t.parts, part{text: name, isAttribute: true}), after
+	}
+	return t, nil
+}
+
+// attributeName reads from just after "${" to just after "}".
+func attributeName(s string) (name, rest string, err error) {
+	s = strings.TrimSpace(s)
+	if s != "" && (s[0] == '\'' || s[0] == '"') {
+		name, rest, _ = strings.Cut(s[1:], s[:1])
+	} else if end := strings.IndexAny(s, "}:({$, \t\n"); end >= 0 {
+		name, rest = s[:end], s[end:]
+	}
+	switch rest = strings.TrimLeft(rest, " \t\n"); {
+	case rest == "":
+		return "", "", fmt.Errorf(`"${" is not closed; write "$${" for those characters themselves`)
+	case rest[0] == ':' || rest[0] == '(':
+		return "", "", fmt.Errorf("functions are not supported; an expression names one attribute, as in ${%s}", flowfile.Filename)
+	case rest[0] != '}' || name == "":
+		return "", "", fmt.Errorf("expected an attribute's name, as in ${%s} or ${'any name'}", flowfile.Filename)
+	}
+	return name, rest[1:], nil
+}
+
+// UnmarshalText compiles a template, so that a config struct can hold one.
+func (t *Template) UnmarshalText(text []byte) (err error) {
+	*t, err = Compile(string(text))
+	return err
+}
+
+// String returns the template as it was written.
+func (t Template) String() string { return t.source }
+
+// Constant reports whether the template refers to no attribute.
+func (t Template) Constant() bool {
+	for _, p := range t.parts {
+		if p.isAttribute {
+			return false
+		}
+	}
+	return true
+}
+
+// Eval fills in the template. An attribute that is not set is empty.
+func (t Template) Eval(attributes flowfile.Attributes) string {
+	var b strings.Builder
+	for _, p := range t.parts {
+		text := p.text
+		if p.isAttribute {
+			text, _ = attributes.Lookup(p.text)
+		}
+		if len(t.parts) == 1 {
+			return text
+		}
+		b.WriteString(text)
+	}
+	return b.String()
+}

@@ -1,0 +1,84 @@
+package avro
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"io"
+
+	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/flowfile/record/internal/encode"
+)
+
+// maxBlockSize is where a block is ended early, however few records it has.
+const maxBlockSize = 1 << 20
+
+// Format writes Avro container files with the schema embedded.
+type Format struct {
+	// Codec is Null if empty.
+	Codec Codec
+}
+
+// MIMEType implements record.Format.
+func (Format) MIMEType() string { return "application/avro-binary" }
+
+// NewWriter implements record.Format.
+func (f Format) NewWriter(out io.Writer, schema *record.Schema) (record.Writer, error) {
+	w := &writer{out: encode.NewOutput(out, nil)}
+	w.codec = cmp.Or(f.Codec, Null)
+	compiled, root, err := compile(schemaText(schema))
+	if err = cmp.Or(err, w.codec.check()); err != nil {
+		return nil, err
+	}
+	header := binary.AppendVarint([]byte(Magic), 2)
+	for _, text := range []string{"avro.schema", compiled.Avro, "avro.codec", string(w.codec)} {
+		header = appendBytes(header, text)
+	}
+	// The marker is derived, not random, so that the same records give the same bytes.
+	digest := sha256.Sum256(header)
+	w.root, w.marker = root, digest[:markerSize]
+	return w, w.out.Text(string(header) + "\x00" + string(w.marker))
+}
+
+type writer struct {
+	deflater
+	out    *encode.Output
+	root   *node
+	marker []byte
+}
+
+func (w *writer) Write(b *record.Batch) error {
+	return w.out.Write(b.Len, func(dst []byte, from, to int) (_ []byte, err error) {
+		start := 0
+		for row := from; row < to; row++ {
+			for i, field := range w.root.children {
+				if dst, err = field.appendCell(dst, &b.Columns[i], row); err != nil {
+					return dst, b.ErrorAt(row, w.root.names[i], err)
+				}
+			}
+			if row == to-1 || len(dst)-start >= maxBlockSize {
+				if dst, err = w.frame(dst, start, row+1-from); err != nil {
+					return dst, b.ErrorAt(row, "", err)
+				}
+				start, from = len(dst), row+1
+			}
+		}
+		return dst, nil
+	})
+}
+
+// frame turns the records at the end of dst, from start on, into a block.
+func (w *writer) frame(dst []byte, start, count int) ([]byte, error) {
+	if len(dst)-start > record.MaxRecordSize {
+		return dst, errBlockTooLarge
+	}
+	data, err := w.deflate(dst[start:])
+	head := binary.AppendVarint(binary.AppendVarint(nil, int64(count)), int64(len(data)))
+	// data may lie where head belongs, so it moves first.
+	dst = append(append(dst[:start], data...), head...)
+	copy(dst[start+len(head):], dst[start:start+len(data)])
+	copy(dst[start:], head)
+	return append(dst, w.marker...), err
+}
+
+func (w *writer) Close() error { return nil }

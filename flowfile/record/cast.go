@@ -1,0 +1,81 @@
+package record
+
+// A Caster gives batches another schema. Columns that already have the right
+// type are shared, not copied.
+type Caster struct {
+	converter *Converter
+	sources   []int
+	converted []Column
+	out       Batch
+}
+
+// NewCaster returns a Caster that fills field i of schema from column
+// sources[i]. Where that is -1, the field gets its default or null.
+func NewCaster(schema *Schema, sources []int, converter *Converter) *Caster {
+	n := len(schema.Fields)
+	return &Caster{converter, sources, make([]Column, n), Batch{Schema: schema, Columns: make([]Column, n)}}
+}
+
+// Cast converts a batch. The result is valid as long as in is, and until the next Cast.
+func (c *Caster) Cast(in *Batch) (*Batch, error) {
+	c.out.Len, c.out.Before, c.out.Lines = in.Len, in.Before, in.Lines
+	for i, source := range c.sources {
+		field := &c.out.Schema.Fields[i]
+		if source >= 0 && fitsAsItIs(&in.Columns[source], field) {
+			c.out.Columns[i] = in.Columns[source]
+			c.out.Columns[i].typ = field.Type
+			continue
+		}
+		column := &c.converted[i]
+		column.Reset(field.Type)
+		for row := range in.Len {
+			v := Missing()
+			if source >= 0 {
+				v = in.Columns[source].Value(row)
+			}
+			v, err := c.converter.Field(v, field)
+			if err != nil {
+				return nil, in.ErrorAt(row, "", err)
+			}
+			column.Append(v)
+		}
+		c.out.Columns[i] = *column
+	}
+	return &c.out, nil
+}
+
+func fitsAsItIs(c *Column, f *Field) bool {
+	if !f.Type.holds(c.typ) {
+		return false
+	}
+	if f.Type.Nullable && f.Default.kind == Null {
+		return true
+	}
+	for _, p := range c.presence {
+		if p != present {
+			return false
+		}
+	}
+	return true
+}
+
+// Over returns the batches of in, cast.
+func (c *Caster) Over(in Batches) Batches { return &castBatches{caster: c, in: in} }
+
+type castBatches struct {
+	caster *Caster
+	in     Batches
+	err    error
+}
+
+func (c *castBatches) Schema() *Schema { return c.caster.out.Schema }
+
+func (c *castBatches) Read() (b *Batch, err error) {
+	if c.err == nil {
+		b, c.err = c.in.Read()
+	}
+	if c.err == nil {
+		b, c.err = c.caster.Cast(b)
+	}
+	return b, c.err
+}

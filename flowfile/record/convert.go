@@ -1,0 +1,211 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+)
+
+// errRequired is a null where the type allows none.
+var errRequired = errors.New("it has no value, and the schema requires one")
+
+// A Converter gives values the types of a schema, exactly or not at all. It is
+// safe for concurrent use, and the zero value is ready.
+type Converter struct {
+	Times TimeFormats
+	// Untyped says that strings are cells of a format without types, so that a
+	// union reads "3" as a number if it can.
+	Untyped bool
+	// DecimalComma lets a comma stand for the point.
+	DecimalComma bool
+	// KeepSpelling lets a double keep the text that it was read from.
+	KeepSpelling bool
+	// Strict makes it an error when a record has a field that its type lacks.
+	// Otherwise such a field is left out, and Dropped names it.
+	Strict bool
+
+	mu      sync.Mutex
+	dropped map[string]bool
+}
+
+// Dropped returns the names of the fields that have been left out, up to 50.
+func (c *Converter) Dropped() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Sorted(maps.Keys(c.dropped))
+}
+
+// Match is the package's Match, with the names left over refused or noted as dropped.
+func (c *Converter) Match(fields []Field, input []string) ([]int, error) {
+	const mostNoted = 50
+	sources, unused := Match(fields, input)
+	if len(unused) == 0 {
+		return sources, nil
+	}
+	if c.Strict {
+		return nil, inField(unused[0], errors.New("the schema has no such field"))
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.dropped == nil {
+		c.dropped = map[string]bool{}
+	}
+	for _, name := range unused {
+		if len(c.dropped) < mostNoted {
+			c.dropped[name] = true
+		}
+	}
+	return sources, nil
+}
+
+// Field converts v for a field, taking the field's default if v is missing.
+func (c *Converter) Field(v Value, f *Field) (Value, error) {
+	if v.IsMissing() && f.Default.kind != Null {
+		return f.Default, nil
+	}
+	v, err := c.Convert(v, f.Type)
+	if err != nil {
+		return v, inField(f.Name, err)
+	}
+	return v, nil
+}
+
+// Convert returns v as a value of t, or an error if that would change it.
+func (c *Converter) Convert(v Value, t *Type) (Value, error) {
+	switch {
+	case v.kind == Null && (t.Nullable || t.Kind == Null):
+		return v, nil
+	case v.kind == Null:
+		return v, errRequired
+	case t.Kind.IsScalar():
+		return c.scalar(v, t)
+	case t.Kind == Union:
+		return c.union(v, t)
+	case t.Kind == Null:
+		return v, misfit(v, t)
+	}
+	if v.kind == String && v.text != "" && (v.text[0] == '[' || v.text[0] == '{') {
+		// This is how nested values stand in a CSV cell.
+		if parsed, err := ParseJSON(v.text); err == nil && (parsed.kind == Array) == (t.Kind == Array) {
+			v = parsed
+		}
+	}
+	switch {
+	case t.Kind == Array && v.kind != Array && c.Untyped:
+		return c.items(ArrayOf([]Value{v}), t)
+	case t.Kind == Array && v.kind == Array, t.Kind == Map && (v.kind == Map || v.kind == Record):
+		return c.items(v, t)
+	case t.Kind == Record && (v.kind == Map || v.kind == Record):
+		return c.record(v, t)
+	}
+	return v, misfit(v, t)
+}
+
+func (c *Converter) items(v Value, t *Type) (Value, error) {
+	items := make([]Value, len(v.items))
+	for i, item := range v.items {
+		var err error
+		if items[i], err = c.Convert(item, t.Elem); err == nil {
+			continue
+		}
+		if t.Kind == Map {
+			return v, inField(v.names[i], err)
+		}
+		return v, inField(fmt.Sprintf("[%d]", i), err)
+	}
+	return Value{kind: t.Kind, names: v.names, items: items}, nil
+}
+
+func (c *Converter) record(v Value, t *Type) (Value, error) {
+	sources, err := c.Match(t.Fields, v.names)
+	if err != nil {
+		return v, err
+	}
+	items := make([]Value, len(t.Fields))
+	for i, source := range sources {
+		item := Missing()
+		if source >= 0 {
+			item = v.items[source]
+		}
+		if items[i], err = c.Field(item, &t.Fields[i]); err != nil {
+			return v, err
+		}
+	}
+	return RecordOf(fieldNames(t.Fields), items), nil
+}
+
+// union takes the first branch that holds v, trying the most alike first.
+func (c *Converter) union(v Value, t *Type) (Value, error) {
+	if c.Untyped && v.kind == String {
+		for _, b := range t.Branches {
+			if b.Kind != String && b.Kind != Bytes && b.Kind.IsScalar() {
+				if out, err := c.scalar(v, b); err == nil && (!b.Kind.IsNumber() || !looksLikeCode(v.text)) {
+					return out, nil
+				}
+			}
+		}
+	}
+	var firstErr error
+	for likeness := range 4 {
+		for _, b := range t.Branches {
+			if likenessOf(v, b) != likeness {
+				continue
+			}
+			out, err := c.Convert(v, b)
+			if err == nil {
+				return out, nil
+			}
+			if firstErr == nil && likeness < 3 {
+				firstErr = err
+			}
+		}
+	}
+	if firstErr == nil {
+		firstErr = misfit(v, t)
+	}
+	return v, firstErr
+}
+
+// likenessOf ranks a branch for a value: 0 for a record with all of its fields,
+// 1 for the same kind, 2 for a related kind, and 3 for any other.
+func likenessOf(v Value, b *Type) int {
+	switch {
+	case b.Kind == Record && v.kind == Record:
+		if _, unused := Match(b.Fields, v.names); len(unused) == 0 {
+			return 0
+		}
+		return 3
+	case b.Kind == v.kind:
+		return 1
+	case b.Kind.IsNumber() && v.kind.IsNumber(), b.Kind == Map && v.kind == Record:
+		return 2
+	}
+	return 3
+}
+
+// Branch returns which branch of a union a converted value belongs to, or -1.
+func (t *Type) Branch(v Value) int {
+	for i, b := range t.Branches {
+		if b.Kind != v.kind || v.kind == Record && !slices.Equal(v.names, fieldNames(b.Fields)) {
+			continue
+		}
+		if !slices.ContainsFunc(t.Branches[i+1:], func(other *Type) bool { return other.Kind == v.kind }) {
+			return i
+		}
+		again, err := new(Converter).Convert(v, b)
+		if err == nil && slices.Equal(again.AppendPacked(nil), v.AppendPacked(nil)) {
+			return i
+		}
+	}
+	return -1
+}
+
+func misfit(v Value, t *Type) error {
+	article := "a"
+	if name := t.String(); name[0] == 'a' || name[0] == 'i' {
+		article = "an"
+	}
+	return fmt.Errorf("%s is not %s %s", v.Quoted(), article, t)
+}

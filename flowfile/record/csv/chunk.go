@@ -1,0 +1,161 @@
+package csv
+
+import (
+	"fmt"
+
+	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/flowfile/record/internal/infer"
+	"github.com/weirflow/weir/flowfile/record/internal/isotime"
+	"github.com/weirflow/weir/flowfile/record/internal/number"
+	"github.com/weirflow/weir/flowfile/record/internal/scan"
+)
+
+// A chunk is a run of whole rows, which it parses straight into columns.
+type chunk struct {
+	*file
+	text      []byte
+	firstLine int64
+}
+
+func (c *chunk) Fill(width int) (err error) {
+	// The shortest row has two bytes, and is padded to the full width.
+	c.text, c.firstLine, err = c.next(c.text, min(scan.ChunkSize, max(16*scan.RowLimit(width), 1<<10)))
+	return err
+}
+
+func (c *chunk) Parse(into *record.Batch, seen *infer.Shape) error {
+	if err := c.checkEncoding(c.text, c.firstLine); err != nil {
+		return err
+	}
+	shapes := make([]*infer.Shape, len(c.sources))
+	for i := 0; seen != nil && i < len(shapes); i++ {
+		shapes[i] = seen.Field(c.Names[i], i)
+	}
+	var blankRows int64
+	for t := (tokenizer{dialect: c.dialect, text: c.text, line: c.firstLine}); t.more(); {
+		line := t.line
+		cells, err := t.row()
+		switch n := filled(cells); {
+		case err != nil:
+			return err
+		case n == 0:
+			blankRows += int64(min(len(cells), 1))
+		case n > len(c.Names):
+			return &record.Error{Line: line, Err: fmt.Errorf(
+				"the row has %d cells, but there are %d columns; a cell that contains %q must be quoted", n, len(c.Names), t.separator)}
+		case into == nil:
+			for i, cell := range c.withoutNulls(cells[:n]) {
+				shapes[i].AddCell(cell.text, &c.Rules)
+			}
+		default:
+			into.Lines = append(into.Lines, line)
+			if err := c.appendRow(into, c.withoutNulls(cells), shapes); err != nil {
+				if seen != nil {
+					return scan.ErrMisfit
+				}
+				return into.ErrorAt(into.Len, "", err)
+			}
+			into.Len++
+		}
+	}
+	if into != nil {
+		c.blankRows.Add(blankRows)
+	}
+	return nil
+}
+
+func (c *chunk) withoutNulls(cells []cell) []cell {
+	for i := 0; c.options.NullString != "" && i < len(cells); i++ {
+		if !cells[i].quoted && string(cells[i].text) == c.options.NullString {
+			cells[i].text = nil
+		}
+	}
+	return cells
+}
+
+func (c *chunk) appendRow(into *record.Batch, cells []cell, shapes []*infer.Shape) error {
+	for i, source := range c.sources {
+		column, shape := &into.Columns[i], shapes[i]
+		v := record.Missing()
+		if uint(source) < uint(len(cells)) {
+			text := cells[source].text
+			if len(text) > 0 && c.appendPlain(column, text, shape) {
+				continue
+			}
+			if shape != nil {
+				shape.AddCell(text, &c.Rules)
+			}
+			if v = (record.Value{}); !cells[source].isBlank() {
+				v = record.StringOf(string(text))
+			}
+		}
+		v, err := c.Converter.Field(v, &into.Schema.Fields[i])
+		if err != nil {
+			return err
+		}
+		column.Append(v)
+	}
+	return nil
+}
+
+// appendPlain is the tuned path. It takes the common spellings of the common
+// types without allocating, and leaves any other to the converter.
+func (c *chunk) appendPlain(column *record.Column, text []byte, shape *infer.Shape) bool {
+	switch t := column.Type(); t.Kind {
+	case record.String:
+		if t.Symbols != nil {
+			return false
+		}
+		column.AppendText(text)
+	case record.Int, record.Long, record.Double, record.Decimal:
+		n, ok := number.Scan(text)
+		if !ok || !n.IsPlain() || !c.appendNumber(column, n, text) {
+			return false
+		}
+		if shape != nil && c.Rules.Times == (record.TimeFormats{}) {
+			return shape.AddNumber(n, text, &c.Rules)
+		}
+	case record.Boolean:
+		if string(text) != "true" && string(text) != "false" {
+			return false
+		}
+		column.AppendInt(int64(len("false") - len(text)))
+	case record.Date, record.Timestamp, record.LocalTimestamp:
+		when, parts := isotime.Scan(text)
+		v, exact := t.OfTime(when)
+		if !exact || parts&(isotime.Date|isotime.Offset) != isotime.Date || c.Rules.Times.For(t.Kind) != nil {
+			return false
+		}
+		column.AppendInt(v.Int())
+	default:
+		return false
+	}
+	if shape != nil && !shape.IsText() {
+		shape.AddCell(text, &c.Rules)
+	}
+	return true
+}
+
+func (c *chunk) appendNumber(column *record.Column, n number.Number, text []byte) (fits bool) {
+	switch t := column.Type(); t.Kind {
+	case record.Double:
+		var f float64
+		if f, fits = number.Float(n, text); !c.Converter.KeepSpelling {
+			text = nil
+		}
+		if fits {
+			column.AppendFloat(f, text)
+		}
+	case record.Decimal:
+		if fits = n.Scale() <= t.Scale && n.WholeDigits() <= t.Precision-t.Scale; fits {
+			column.AppendText(text)
+		}
+	default:
+		var whole int64
+		whole, fits = n.Int()
+		if fits = fits && (t.Kind == record.Long || whole == int64(int32(whole))); fits {
+			column.AppendInt(whole)
+		}
+	}
+	return fits
+}

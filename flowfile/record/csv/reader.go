@@ -1,0 +1,171 @@
+// Package csv reads and writes separated values as people really save them: it
+// finds the separator and the header, and infers one type per column. It
+// imports only layers 0 and 1.
+package csv
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"sync/atomic"
+
+	"golang.org/x/text/encoding"
+
+	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/flowfile/record/internal/charset"
+	"github.com/weirflow/weir/flowfile/record/internal/infer"
+	"github.com/weirflow/weir/flowfile/record/internal/scan"
+)
+
+// ReadOptions say how to read. The zero value reads RFC 4180 with a header,
+// finds the separator, and trims unquoted cells.
+type ReadOptions struct {
+	record.ReadOptions
+	// Separator is told from comma, semicolon, tab and bar if it is empty.
+	Separator string
+	// Quote is '"' if 0. There is no Escape or Comment if 0.
+	Quote, Escape, Comment byte
+	// NoHeader reads the first row as data. IgnoreHeader passes over it. With
+	// either, a schema's fields are matched by position.
+	NoHeader, IgnoreHeader bool
+	KeepSpaces             bool
+	// AllText makes every column a string instead of inferring types.
+	AllText bool
+	// NullString is an unquoted text that means null, as an empty cell always does.
+	NullString string
+	// Encoding is UTF-8 if nil. A byte order mark overrides it.
+	Encoding encoding.Encoding
+}
+
+// NewSource returns the records of a CSV input.
+func NewSource(open record.Opener, options ReadOptions) record.Source {
+	return scan.NewSource(open, func(r io.Reader) (*scan.Input, error) {
+		f := &file{options: &options, splitter: splitter{r: charset.Decode(r, options.Encoding), line: 1}}
+		if err := f.findDialect(); err != nil {
+			return nil, err
+		}
+		f.Input = scan.NewInput(infer.Rules{
+			ReadOptions: options.ReadOptions, Untyped: true, DecimalComma: string(f.dialect.separator) == ";",
+		})
+		f.NewChunk = func() scan.Chunk { return &chunk{file: f} }
+		f.Format, f.Notes = f.format, f.notes
+		if err := f.readHeader(); err != nil {
+			return nil, err
+		}
+		return f.Input, f.matchSchema()
+	})
+}
+
+// A file is one pass over an input.
+type file struct {
+	*scan.Input
+	splitter
+	options *ReadOptions
+	// sources gives the cell that each field of the schema is read from, or -1.
+	sources    []int
+	headerLine int64
+	titleRows  int
+	blankRows  atomic.Int64
+}
+
+func (f *file) findDialect() (err error) {
+	if f.rest, err = f.readUpTo(nil, scan.ChunkSize/8); err != nil {
+		return err
+	}
+	eol, separator := lineEnd(f.rest), f.options.Separator
+	if found := separatorLine.FindSubmatch(f.rest); found != nil {
+		separator = cmp.Or(separator, string(found[1]))
+		f.rest, f.line = f.rest[len(found[0]):], 2
+	}
+	if separator == "" {
+		text := f.rest
+		if end := bytes.LastIndexByte(text, eol); !f.ended && end > 0 {
+			text = text[:end]
+		}
+		if separator, err = chooseSeparator(text, eol, f.options); err != nil {
+			return err
+		}
+	}
+	f.dialect = newDialect(separator, eol, f.options)
+	return nil
+}
+
+// readHeader finds the names of the columns, and leaves the splitter at the first record.
+func (f *file) readHeader() error {
+	for {
+		text, line, readErr := f.next(nil, scan.ChunkSize)
+		if readErr != nil && !errors.Is(readErr, io.EOF) {
+			return readErr
+		}
+		if err := f.checkEncoding(text, line); err != nil {
+			return err
+		}
+		rows, err := sample(f.dialect, text, line)
+		if len(rows) == 0 {
+			if err != nil || readErr != nil {
+				return err
+			}
+			continue
+		}
+		if !f.options.NoHeader {
+			f.titleRows = countTitles(rows)
+			rows = rows[f.titleRows:]
+			text, line = text[rows[0].end:], rows[0].nextLine
+			f.headerLine = line - 1
+		}
+		f.Names = columnNames(rows, !f.options.NoHeader)
+		f.rest, f.line = slices.Concat(text, f.rest), line
+		return nil
+	}
+}
+
+func (f *file) checkEncoding(text []byte, line int64) error {
+	if at := charset.FirstInvalid(text); at >= 0 {
+		return &record.Error{Line: line + int64(bytes.Count(text[:at], []byte{f.dialect.eol})), Err: charset.ErrUndecodable}
+	}
+	return nil
+}
+
+func (f *file) matchSchema() (err error) {
+	o := f.options
+	switch {
+	case o.Schema != nil && (o.NoHeader || o.IgnoreHeader):
+		f.Names = o.Schema.Names()
+	case o.Schema != nil:
+		if f.sources, err = scan.MatchSome(f.Converter, o.Schema.Fields, f.Names); err != nil {
+			return &record.Error{Line: f.headerLine, Err: fmt.Errorf("%w; if this is no header, turn off treatFirstLineAsHeader", err)}
+		}
+		return nil
+	case o.AllText:
+		f.Schema = &record.Schema{}
+		for _, name := range f.Names {
+			f.Schema.Fields = append(f.Schema.Fields, record.Field{Name: name, Type: &record.Type{Kind: record.String, Nullable: true}})
+		}
+	}
+	for i := range f.Names {
+		f.sources = append(f.sources, i)
+	}
+	return nil
+}
+
+func (f *file) format(seen *infer.Shape) record.Format {
+	return Format{Separator: string(f.dialect.separator), DecimalComma: seen != nil && seen.UsesComma()}
+}
+
+func (f *file) notes() map[string]string {
+	notes := map[string]string{}
+	if f.headerLine > 1 {
+		notes["csv.header.line"] = strconv.FormatInt(f.headerLine, 10)
+	}
+	if f.titleRows > 0 {
+		notes["csv.skipped.title.rows"] = strconv.Itoa(f.titleRows)
+	}
+	if n := f.blankRows.Load(); n > 0 {
+		notes["csv.skipped.blank.rows"] = strconv.FormatInt(n, 10)
+	}
+	return notes
+}

@@ -1,0 +1,178 @@
+package csv
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/weirflow/weir/flowfile/record"
+)
+
+// A dialect is the punctuation of one file. escape and comment are 0 if there is none.
+type dialect struct {
+	separator       []byte
+	quote           byte
+	escape, comment byte
+	// eol is '\n', which may follow a '\r', or '\r' in a file that has only those.
+	eol byte
+	// stops marks the bytes at which an unquoted cell needs a closer look, and blanks those that are trimmed.
+	stops, blanks [256]bool
+}
+
+func newDialect(separator string, eol byte, o *ReadOptions) *dialect {
+	d := &dialect{separator: []byte(separator), quote: o.Quote, escape: o.Escape, comment: o.Comment, eol: eol}
+	if d.quote == 0 {
+		d.quote = '"'
+	}
+	if d.escape == d.quote {
+		d.escape = 0
+	}
+	d.stops[d.escape] = d.escape != 0
+	d.stops[separator[0]], d.stops[eol] = true, true
+	d.blanks[' '], d.blanks['\t'] = !o.KeepSpaces, !o.KeepSpaces
+	d.blanks[separator[0]] = false
+	return d
+}
+
+type cell struct {
+	text   []byte
+	quoted bool
+}
+
+func (c cell) isBlank() bool { return len(c.text) == 0 && !c.quoted }
+
+// filled returns the number of cells up to the last one that is not blank.
+func filled(cells []cell) int {
+	n := len(cells)
+	for n > 0 && cells[n-1].isBlank() {
+		n--
+	}
+	return n
+}
+
+var errUnclosedQuote = errors.New("a quote is opened here and never closed")
+
+// A tokenizer cuts text into rows of cells. It never changes the text.
+type tokenizer struct {
+	*dialect
+	text []byte
+	at   int
+	// line is the line that at lies on.
+	line  int64
+	cells []cell
+	// scratch holds the cells of this row that had to be unescaped.
+	scratch []byte
+}
+
+func (t *tokenizer) more() bool { return t.at < len(t.text) }
+
+// row returns the next row, valid until the next call. A comment gives no cells.
+func (t *tokenizer) row() ([]cell, error) {
+	text, at := t.text, t.at
+	t.cells, t.scratch = t.cells[:0], t.scratch[:0]
+	if t.comment != 0 && text[at] == t.comment {
+		_, rest, _ := bytes.Cut(text[at:], []byte{t.eol})
+		t.at, t.line = len(text)-len(rest), t.line+1
+		return nil, nil
+	}
+	for {
+		for at < len(text) && t.blanks[text[at]] {
+			at++
+		}
+		var c cell
+		if at < len(text) && text[at] == t.quote {
+			var err error
+			if c, at, err = t.quotedCell(at + 1); err != nil {
+				return nil, err
+			}
+		} else {
+			start := at
+			for at < len(text) && !t.stops[text[at]] {
+				at++
+			}
+			if c.text = text[start:at]; t.escape != 0 || len(t.separator) > 1 {
+				c.text, at = t.restOfCell(start, at)
+			}
+			end := len(c.text)
+			if end > 0 && c.text[end-1] == '\r' && (at == len(text) || text[at] == t.eol) {
+				end--
+			}
+			for end > 0 && t.blanks[c.text[end-1]] {
+				end--
+			}
+			c.text = c.text[:end]
+		}
+		t.cells = append(t.cells, c)
+		if at == len(text) || text[at] == t.eol {
+			t.at, t.line = min(at+1, len(text)), t.line+1
+			return t.cells, nil
+		}
+		if at += len(t.separator); len(t.cells) == record.MaxFields {
+			return nil, t.errorAt(t.line, fmt.Errorf("the row has more than %d cells", record.MaxFields))
+		}
+	}
+}
+
+func (t *tokenizer) atCellEnd(at int) bool {
+	return at == len(t.text) || t.text[at] == t.eol || bytes.HasPrefix(t.text[at:], t.separator)
+}
+
+// restOfCell finishes an unquoted cell in a dialect with escapes or a long separator.
+func (t *tokenizer) restOfCell(start, at int) (text []byte, end int) {
+	first := len(t.scratch)
+	t.scratch = append(t.scratch, t.text[start:at]...)
+	for !t.atCellEnd(at) {
+		at = t.copyOne(at)
+	}
+	return t.scratch[first:], at
+}
+
+// copyOne copies a byte or an escape sequence to scratch, and returns what follows it.
+func (t *tokenizer) copyOne(at int) int {
+	c := t.text[at]
+	if t.escape != 0 && c == t.escape && at+1 < len(t.text) {
+		switch next := t.text[at+1]; next {
+		case t.escape, t.quote, t.separator[0], t.eol:
+			c, at = next, at+1
+		case 'n', 'r', 't':
+			c, at = "\n\r\t"[bytes.IndexByte([]byte("nrt"), next)], at+1
+		}
+	}
+	if t.text[at] == t.eol {
+		t.line++
+	}
+	t.scratch = append(t.scratch, c)
+	return at + 1
+}
+
+func (t *tokenizer) quotedCell(at int) (c cell, end int, err error) {
+	text, firstLine := t.text, t.line
+	c.quoted = true
+	if n := bytes.IndexByte(text[at:], t.quote); t.escape == 0 && n >= 0 && (at+n+1 == len(text) || text[at+n+1] != t.quote) {
+		c.text, at = text[at:at+n], at+n
+		t.line += int64(bytes.Count(c.text, []byte{t.eol}))
+	} else {
+		first := len(t.scratch)
+		for ; at < len(text); at = t.copyOne(at) {
+			if text[at] == t.quote {
+				if at+1 == len(text) || text[at+1] != t.quote {
+					break
+				}
+				at++
+			}
+		}
+		if c.text = t.scratch[first:]; at == len(text) {
+			return c, at, t.errorAt(firstLine, errUnclosedQuote)
+		}
+	}
+	for at++; at < len(text) && (t.blanks[text[at]] || text[at] == '\r' && t.eol != '\r'); {
+		at++
+	}
+	if !t.atCellEnd(at) {
+		return c, at, t.errorAt(firstLine, fmt.Errorf(
+			"cell %d goes on after its closing quote; a quote inside a quoted cell must be doubled, or escapeCharacter set", len(t.cells)+1))
+	}
+	return c, at, nil
+}
+
+func (t *tokenizer) errorAt(line int64, err error) error { return &record.Error{Line: line, Err: err} }

@@ -1,0 +1,141 @@
+package csv
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding"
+
+	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/flowfile/record/internal/encode"
+)
+
+// Quoting says which cells are quoted.
+type Quoting uint8
+
+// The ways to quote. With QuoteNone, a cell that needs quotes is an error.
+const (
+	QuoteMinimal Quoting = iota
+	QuoteAll
+	QuoteNonNumeric
+	QuoteNone
+)
+
+// Format writes CSV. The zero value writes a header, commas and line feeds, with
+// null as an empty cell and empty text as "".
+type Format struct {
+	Separator, RecordSeparator string
+	Quote                      byte
+	Quoting                    Quoting
+	NoHeader                   bool
+	NullString                 string
+	// EscapeFormulas puts an apostrophe before text that a spreadsheet would run.
+	EscapeFormulas bool
+	DecimalComma   bool
+	Times          record.TimeFormats
+	// Encoding is UTF-8 if nil.
+	Encoding encoding.Encoding
+}
+
+// MIMEType implements record.Format.
+func (Format) MIMEType() string { return "text/csv" }
+
+// NewWriter implements record.Format.
+func (f Format) NewWriter(out io.Writer, schema *record.Schema) (record.Writer, error) {
+	f.Separator, f.RecordSeparator, f.Quote = cmp.Or(f.Separator, ","), cmp.Or(f.RecordSeparator, "\n"), cmp.Or(f.Quote, '"')
+	w := &writer{Format: f, out: encode.NewOutput(out, f.Encoding)}
+	for _, c := range []byte{f.Separator[0], f.RecordSeparator[0], f.Quote, '\r', '\n'} {
+		w.special[c] = true
+	}
+	w.plainNumbers = !f.DecimalComma && f.Quoting != QuoteAll && f.NullString == "" &&
+		!strings.ContainsAny(f.Separator+f.RecordSeparator, "0123456789.+-eE")
+	if f.NoHeader || len(schema.Fields) == 0 {
+		return w, nil
+	}
+	var header []byte
+	for i, field := range schema.Fields {
+		if i > 0 {
+			header = append(header, f.Separator...)
+		}
+		var err error
+		if header, err = w.appendCell(header, []byte(field.Name), true); err != nil {
+			return nil, &record.Error{Field: field.Name, Err: err}
+		}
+	}
+	return w, w.out.Text(string(header) + f.RecordSeparator)
+}
+
+type writer struct {
+	Format
+	out *encode.Output
+	// special marks the bytes that make a cell need quotes.
+	special [256]bool
+	// plainNumbers says that numbers can be written as they are.
+	plainNumbers bool
+}
+
+func (w *writer) Write(b *record.Batch) error {
+	return w.out.Write(b.Len, func(dst []byte, from, to int) (_ []byte, err error) {
+		var scratch []byte
+		for row := from; row < to; row++ {
+			for i := range b.Columns {
+				if i > 0 {
+					dst = append(dst, w.Separator...)
+				}
+				switch c, kind := &b.Columns[i], b.Columns[i].Type().Kind; {
+				case c.IsNull(row):
+					dst = append(dst, w.NullString...)
+				case kind == record.String:
+					dst, err = w.appendCell(dst, c.Text(row), true)
+				case w.plainNumbers && (kind == record.Long || kind == record.Int):
+					dst = strconv.AppendInt(dst, c.Int(row), 10)
+				case w.plainNumbers && kind.IsNumber() && len(c.Text(row)) > 0:
+					dst = append(dst, c.Text(row)...)
+				default:
+					v := c.Value(row)
+					scratch = v.AppendText(scratch[:0], w.Times)
+					if point := bytes.IndexByte(scratch, '.'); w.DecimalComma && v.Kind().IsNumber() && point >= 0 {
+						scratch[point] = ','
+					}
+					dst, err = w.appendCell(dst, scratch, !v.Kind().IsNumber())
+				}
+				if err != nil {
+					return dst, b.ErrorAt(row, b.Schema.Fields[i].Name, err)
+				}
+			}
+			dst = append(dst, w.RecordSeparator...)
+		}
+		return dst, nil
+	})
+}
+
+var errNeedsQuotes = errors.New("the value needs quotes, and the writer's quoteMode allows none")
+
+func (w *writer) appendCell(dst, text []byte, isText bool) ([]byte, error) {
+	if w.EscapeFormulas && isText && len(text) > 0 && strings.IndexByte("=+-@\t\r", text[0]) >= 0 {
+		text = append([]byte{'\''}, text...)
+	}
+	breaks := false
+	for _, c := range text {
+		breaks = breaks || w.special[c]
+	}
+	// Without quotes, these would be read back as null, or trimmed.
+	changes := len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ' || string(text) == w.NullString
+	switch {
+	case w.Quoting == QuoteNone && breaks:
+		return dst, errNeedsQuotes
+	case w.Quoting == QuoteNone, !breaks && !changes && (w.Quoting == QuoteMinimal || w.Quoting == QuoteNonNumeric && !isText):
+		return append(dst, text...), nil
+	}
+	dst = append(dst, w.Quote)
+	for i := bytes.IndexByte(text, w.Quote); i >= 0; i = bytes.IndexByte(text, w.Quote) {
+		dst, text = append(append(dst, text[:i+1]...), w.Quote), text[i+1:]
+	}
+	return append(append(dst, text...), w.Quote), nil
+}
+
+func (w *writer) Close() error { return w.out.Close("") }

@@ -1,0 +1,54 @@
+package scan
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+
+	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/flowfile/record/internal/charset"
+)
+
+// Lines stands between an input and a library's parser. It turns the parser's
+// byte offsets into lines, and refuses a record that is too long before the
+// parser has taken it all into memory.
+type Lines struct {
+	r io.Reader
+	// kept has been read since offset, which lies on line.
+	kept   []byte
+	offset int64
+	line   int64
+}
+
+// NewLines returns a Lines that reads from r.
+func NewLines(r io.Reader) *Lines { return &Lines{r: r, line: 1} }
+
+func (l *Lines) Read(p []byte) (int, error) {
+	if len(l.kept) > record.MaxRecordSize {
+		return 0, &record.Error{Line: l.line, Err: fmt.Errorf("the record is longer than %d MB", record.MaxRecordSize>>20)}
+	}
+	n, err := l.r.Read(p[:min(len(p), ChunkSize)])
+	l.kept = append(l.kept, p[:n]...)
+	return n, err
+}
+
+// At returns the line of an offset, and forgets all that lies before it.
+func (l *Lines) At(offset int64) int64 {
+	n := min(max(offset-l.offset, 0), int64(len(l.kept)))
+	l.line += int64(bytes.Count(l.kept[:n], []byte{'\n'}))
+	l.kept, l.offset = l.kept[n:], l.offset+n
+	return l.line
+}
+
+// Undecodable returns an error if there is invalid UTF-8 up to the character at offset.
+func (l *Lines) Undecodable(offset int64) error {
+	if at := charset.FirstInvalid(l.kept); at >= 0 && l.offset+int64(at) <= offset {
+		return &record.Error{Line: l.At(l.offset + int64(at)), Err: charset.ErrUndecodable}
+	}
+	return nil
+}
+
+// StartsNewLine reports whether only spaces lie between offset and a line break.
+func (l *Lines) StartsNewLine(offset int64) bool {
+	return bytes.HasPrefix(bytes.TrimLeft(l.kept[offset-l.offset:], " \t\r"), []byte{'\n'})
+}

@@ -1,0 +1,88 @@
+package scan
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/flowfile/record/internal/infer"
+)
+
+// NewInput prepares what the readers of text formats have in common.
+func NewInput(rules infer.Rules) *Input {
+	return &Input{Schema: rules.Schema, Rules: rules, Converter: &record.Converter{
+		Times: rules.Times, Untyped: rules.Untyped, DecimalComma: rules.DecimalComma,
+		KeepSpelling: rules.Schema == nil, Strict: rules.Schema == nil,
+	}}
+}
+
+// RowLimit returns how many records of a given width one chunk may hold. Before
+// any record has been seen the width is 0, and could turn out to be anything.
+func RowLimit(width int) int {
+	if width == 0 {
+		return 256
+	}
+	return max(1, ChunkCells/width)
+}
+
+// Rows does the work of Chunk.Parse for formats that parse into whole records.
+// Use one for each call of Parse.
+type Rows struct {
+	Input *Input
+	Into  *record.Batch
+	Seen  *infer.Shape
+
+	// Most records have the same fields as the one before, so their matching is kept.
+	names   []string
+	sources []int
+}
+
+// Add takes one record, which starts on the given line.
+func (r *Rows) Add(v record.Value, line int64) error {
+	if r.Seen != nil {
+		r.Seen.Add(v, &r.Input.Rules)
+	}
+	if r.Into == nil {
+		return nil
+	}
+	r.Into.Lines = append(r.Into.Lines, line)
+	if err := r.append(v); err != nil {
+		if r.Seen != nil {
+			return ErrMisfit
+		}
+		return r.Into.ErrorAt(r.Into.Len, "", err)
+	}
+	r.Into.Len++
+	return nil
+}
+
+func (r *Rows) append(v record.Value) (err error) {
+	fields, converter := r.Into.Schema.Fields, r.Input.Converter
+	if r.sources == nil || !slices.Equal(r.names, v.Names()) {
+		if r.sources, err = MatchSome(converter, fields, v.Names()); err != nil {
+			return err
+		}
+		r.names = append(r.names[:0], v.Names()...)
+	}
+	for i, source := range r.sources {
+		item := record.Missing()
+		if source >= 0 {
+			item = v.Items()[source]
+		}
+		if item, err = converter.Field(item, &fields[i]); err != nil {
+			return err
+		}
+		r.Into.Columns[i].Append(item)
+	}
+	return nil
+}
+
+// MatchSome is Converter.Match, but refuses input that has nothing in common
+// with the schema: that is the wrong schema, not a choice of columns.
+func MatchSome(c *record.Converter, fields []record.Field, names []string) ([]int, error) {
+	sources, err := c.Match(fields, names)
+	if err == nil && len(names) > 0 && !slices.ContainsFunc(sources, func(source int) bool { return source >= 0 }) {
+		err = errors.New("none of its fields is in the schema; the first is " + record.StringOf(names[0]).Quoted())
+	}
+	return sources, err
+}

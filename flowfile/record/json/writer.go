@@ -1,0 +1,97 @@
+package json
+
+import (
+	"io"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/flowfile/record/internal/encode"
+)
+
+// Format writes JSON. The zero value writes one compact array.
+type Format struct {
+	record.JSONStyle
+	// Lines writes one object per line instead of an array.
+	Lines bool
+}
+
+// MIMEType implements record.Format.
+func (Format) MIMEType() string { return "application/json" }
+
+// NewWriter implements record.Format.
+func (f Format) NewWriter(out io.Writer, schema *record.Schema) (record.Writer, error) {
+	w := &writer{Format: f, out: encode.NewOutput(out, nil)}
+	for _, field := range schema.Fields {
+		w.names = append(w.names, f.AppendName([]byte{','}, field.Name, 1))
+	}
+	switch {
+	case f.Lines:
+		w.after = "\n"
+		return w, nil
+	case f.Pretty:
+		w.first, w.between, w.end = " ", ", ", " ]"
+	default:
+		w.between, w.end = ",", "]"
+	}
+	return w, w.out.Text("[")
+}
+
+type writer struct {
+	Format
+	out *encode.Output
+	// names holds what comes before each field's value, starting with a comma.
+	names                      [][]byte
+	first, between, after, end string
+	started                    bool
+}
+
+func (w *writer) Write(b *record.Batch) error {
+	err := w.out.Write(b.Len, func(dst []byte, from, to int) ([]byte, error) {
+		for row := from; row < to; row++ {
+			if row > 0 || w.started {
+				dst = append(dst, w.between...)
+			} else {
+				dst = append(dst, w.first...)
+			}
+			dst = append(w.appendRecord(dst, b, row), w.after...)
+		}
+		return dst, nil
+	})
+	w.started = w.started || b.Len > 0
+	return err
+}
+
+func (w *writer) appendRecord(dst []byte, b *record.Batch, row int) []byte {
+	start := len(dst)
+	for i := range b.Columns {
+		c := &b.Columns[i]
+		if c.IsNull(row) {
+			if !w.Omits(c.Value(row)) {
+				dst = append(append(dst, w.names[i]...), "null"...)
+			}
+			continue
+		}
+		dst = append(dst, w.names[i]...)
+		switch kind := c.Type().Kind; {
+		case kind == record.Long || kind == record.Int:
+			dst = strconv.AppendInt(dst, c.Int(row), 10)
+		case kind == record.String:
+			// The only error is invalid UTF-8, which no reader lets into a String.
+			dst, _ = jsontext.AppendQuote(dst, c.Text(row))
+		case kind.IsNumber() && len(c.Text(row)) > 0:
+			dst = append(dst, c.Text(row)...)
+		default:
+			dst = w.Append(dst, c.Value(row), 1)
+		}
+	}
+	if len(dst) == start {
+		return w.AppendEnd(append(dst, '{'), true, 0)
+	}
+	// The brace takes the place of the first field's comma.
+	dst[start] = '{'
+	return w.AppendEnd(dst, false, 0)
+}
+
+func (w *writer) Close() error { return w.out.Close(w.end) }

@@ -1,0 +1,150 @@
+package repo
+
+import (
+	"encoding/binary"
+	"errors"
+	"time"
+
+	"github.com/weirflow/weir/flowfile"
+)
+
+// FlowFiles that travel together are much alike, so a run stores each one as
+// its differences from the one before: an attribute's name or value that is the
+// same at the same position takes one byte, and so does a time that is the same.
+
+type encoder struct {
+	buf   []byte
+	texts []string
+	times [timeSlots]int64
+}
+
+// Each kind of time in a run is stored against the last of its own kind.
+const (
+	enteredSlot = iota
+	happenedSlot
+	notBeforeSlot
+	timeSlots
+)
+
+// Texts that are not attributes take the first positions.
+const (
+	typeSlot = iota
+	processorSlot
+	detailSlot
+	firstAttributeSlot
+)
+
+func (e *encoder) number(n uint64) { e.buf = binary.AppendUvarint(e.buf, n) }
+
+func (e *encoder) time(slot int, t time.Time) {
+	var micros int64
+	if !t.IsZero() {
+		micros = t.UnixMicro()
+	}
+	e.buf = binary.AppendVarint(e.buf, micros-e.times[slot])
+	e.times[slot] = micros
+}
+
+func (e *encoder) text(slot int, s string) {
+	for len(e.texts) <= slot {
+		e.texts = append(e.texts, "")
+	}
+	if e.texts[slot] == s {
+		e.number(0)
+		return
+	}
+	e.texts[slot] = s
+	e.number(uint64(len(s)) + 1)
+	e.buf = append(e.buf, s...)
+}
+
+func (e *encoder) flowFile(f *flowfile.FlowFile) {
+	e.number(f.Content.File)
+	e.number(uint64(f.Content.Offset))
+	e.number(uint64(f.Content.Size))
+	e.time(enteredSlot, f.Entered)
+	e.number(uint64(f.Attributes.Len()))
+	slot := firstAttributeSlot
+	for name, value := range f.Attributes.All() {
+		e.text(slot, name)
+		e.text(slot+1, value)
+		slot += 2
+	}
+}
+
+var errMalformed = errors.New("a stored run is malformed")
+
+// A decoder mirrors an encoder. After an error it returns zeros.
+type decoder struct {
+	buf   []byte
+	texts []string
+	times [timeSlots]int64
+	err   error
+}
+
+func newDecoder(value []byte) *decoder {
+	buf, err := unsealed(value)
+	return &decoder{buf: buf, err: err}
+}
+
+func (d *decoder) more() bool { return d.err == nil && len(d.buf) > 0 }
+
+func (d *decoder) advance(n int) {
+	if n <= 0 {
+		d.buf, d.err = nil, errMalformed
+		return
+	}
+	d.buf = d.buf[n:]
+}
+
+func (d *decoder) number() uint64 {
+	v, n := binary.Uvarint(d.buf)
+	d.advance(n)
+	return v
+}
+
+// count reads a number of things that take at least a byte each.
+func (d *decoder) count() int {
+	n := d.number()
+	if n > uint64(len(d.buf)) {
+		d.advance(0)
+		return 0
+	}
+	return int(n)
+}
+
+func (d *decoder) time(slot int) time.Time {
+	delta, n := binary.Varint(d.buf)
+	d.advance(n)
+	if d.times[slot] += delta; d.times[slot] == 0 {
+		return time.Time{}
+	}
+	return time.UnixMicro(d.times[slot])
+}
+
+func (d *decoder) text(slot int) string {
+	for len(d.texts) <= slot {
+		d.texts = append(d.texts, "")
+	}
+	if n := d.number(); n > uint64(len(d.buf))+1 {
+		d.advance(0)
+	} else if n > 0 {
+		d.texts[slot], d.buf = string(d.buf[:n-1]), d.buf[n-1:]
+	}
+	return d.texts[slot]
+}
+
+func (d *decoder) flowFile() flowfile.FlowFile {
+	var f flowfile.FlowFile
+	f.Content = flowfile.Claim{File: d.number(), Offset: int64(d.number()), Size: int64(d.number())}
+	f.Entered = d.time(enteredSlot)
+	n := d.count()
+	f.Attributes = flowfile.NewAttributes(func(yield func(string, string) bool) {
+		for i := range n {
+			if slot := firstAttributeSlot + 2*i; !yield(d.text(slot), d.text(slot+1)) {
+				return
+			}
+		}
+	})
+	return f
+}

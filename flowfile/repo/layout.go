@@ -1,0 +1,134 @@
+package repo
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// formatVersion is the layout that docs/data-folder.md describes.
+const formatVersion = 1
+
+const (
+	databaseFile = "weir.db"
+	contentDir   = "content"
+	tempDir      = "scratch"
+
+	// metaBucket's sequence is the format version.
+	metaBucket = "meta"
+	// queuesBucket holds one bucket of runs per queue.
+	queuesBucket = "queues"
+	// totalsBucket maps a queue to its count, bytes and last sequence number.
+	totalsBucket = "totals"
+	// holdsBucket maps a content file to its number of references. Its sequence is the highest file so far.
+	holdsBucket = "holds"
+	// stateBucket holds one bucket per scope.
+	stateBucket = "state"
+	// eventsBucket holds runs of provenance events. Its sequence is the last event's ID.
+	eventsBucket = "events"
+)
+
+var (
+	errChecksum = errors.New("a stored value fails its checksum")
+	castagnoli  = crc32.MakeTable(crc32.Castagnoli)
+)
+
+// sealed appends the checksum that ends every stored value. bbolt has none of
+// its own for data pages.
+func sealed(value []byte) []byte {
+	return binary.BigEndian.AppendUint32(value, crc32.Checksum(value, castagnoli))
+}
+
+func unsealed(value []byte) ([]byte, error) {
+	end := len(value) - 4
+	if end < 0 || binary.BigEndian.Uint32(value[end:]) != crc32.Checksum(value[:end], castagnoli) {
+		return nil, errChecksum
+	}
+	return value[:end], nil
+}
+
+func numberKey(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
+
+// putNumbers stores a few counters under one key.
+func putNumbers(b *bolt.Bucket, key []byte, numbers ...uint64) error {
+	var value []byte
+	for _, n := range numbers {
+		value = binary.BigEndian.AppendUint64(value, n)
+	}
+	return b.Put(key, sealed(value))
+}
+
+// readNumbers reads what putNumbers stored. A missing value gives zeros.
+func readNumbers(value []byte, into ...*uint64) error {
+	if value == nil {
+		return nil
+	}
+	value, err := unsealed(value)
+	if err != nil || len(value) != 8*len(into) {
+		return errChecksum
+	}
+	for i, n := range into {
+		*n = binary.BigEndian.Uint64(value[8*i:])
+	}
+	return nil
+}
+
+func (r *Repo) prepareLayout() error {
+	var version uint64
+	err := r.db.View(func(tx *bolt.Tx) error {
+		if meta := tx.Bucket([]byte(metaBucket)); meta != nil {
+			version = meta.Sequence()
+		}
+		return nil
+	})
+	switch {
+	case err != nil || version == formatVersion:
+		return err
+	case version != 0:
+		return fmt.Errorf("it has format version %d, and this Weir reads version %d; use a newer Weir", version, formatVersion)
+	}
+	err = r.db.Update(func(tx *bolt.Tx) error {
+		for _, name := range []string{metaBucket, queuesBucket, totalsBucket, holdsBucket, stateBucket, eventsBucket} {
+			if _, err := tx.CreateBucket([]byte(name)); err != nil {
+				return err
+			}
+		}
+		return tx.Bucket([]byte(metaBucket)).SetSequence(formatVersion)
+	})
+	if err != nil {
+		return err
+	}
+	return r.options.FS.SyncDir(r.dir)
+}
+
+// recover reads the totals of every queue and the references to every content file.
+func (r *Repo) recover() (holds map[uint64]int64, lastFile uint64, err error) {
+	holds = map[uint64]int64{}
+	err = r.db.View(func(tx *bolt.Tx) error {
+		r.lastEvent = tx.Bucket([]byte(eventsBucket)).Sequence()
+		lastFile = tx.Bucket([]byte(holdsBucket)).Sequence()
+		err := tx.Bucket([]byte(holdsBucket)).ForEach(func(key, value []byte) error {
+			var n uint64
+			err := readNumbers(value, &n)
+			holds[binary.BigEndian.Uint64(key)] = int64(n)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return tx.Bucket([]byte(totalsBucket)).ForEach(func(name, value []byte) error {
+			var count, bytes, last uint64
+			err := readNumbers(value, &count, &bytes, &last)
+			q := r.Queue(string(name))
+			q.count, q.bytes, q.last, q.written = int64(count), int64(bytes), last, last
+			if count == 0 {
+				q.loaded = last
+			}
+			return err
+		})
+	})
+	return holds, lastFile, err
+}

@@ -1,0 +1,179 @@
+// Package repo keeps queues of FlowFiles, state and provenance events in a data
+// folder. One writer makes all waiting commits durable together and in order:
+// content first, then one bbolt transaction. It is the only package that
+// imports bbolt, and it imports only layers 0 and 1.
+package repo
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/weirflow/weir/flowfile/content"
+	"github.com/weirflow/weir/flowfile/disk"
+)
+
+const (
+	lockTimeout       = 300 * time.Millisecond
+	defaultKeptEvents = 1_000_000
+)
+
+var (
+	// ErrInUse is returned by Open while another process has the data folder.
+	ErrInUse = errors.New("is in use by another Weir process")
+	// ErrClosed is returned for work that comes after Close.
+	ErrClosed = errors.New("the data folder is closed")
+)
+
+// Options tune Open. The zero value gives the defaults.
+type Options struct {
+	// FS replaces the operating system's file system.
+	FS disk.FS
+	// KeptEvents is how many of the newest provenance events are kept; a million by default.
+	KeptEvents uint64
+}
+
+// A Repo is an open data folder. It is safe for concurrent use.
+type Repo struct {
+	dir     string
+	options Options
+	db      *bolt.DB
+	content *content.Store
+	stopped chan struct{}
+	changed chan struct{}
+
+	mu sync.Mutex
+	// work wakes the writer, and progress wakes those who wait for it.
+	work, progress sync.Cond
+	queues         map[string]*Queue
+	pending        []*Commit
+	// backlog weighs the commits that are not durable yet.
+	backlog            int
+	submitted, durable Ticket
+	lastEvent          uint64
+	unwritten          map[stateKey]stateChange
+	closing            bool
+	failure            error
+}
+
+// Open opens a data folder, making it if need be. The time that it takes does
+// not depend on how many FlowFiles are queued.
+func Open(dir string, options Options) (*Repo, error) {
+	if options.FS == nil {
+		options.FS = disk.OS{}
+	}
+	if options.KeptEvents == 0 {
+		options.KeptEvents = defaultKeptEvents
+	}
+	r := &Repo{
+		dir: dir, options: options, stopped: make(chan struct{}), changed: make(chan struct{}, 1),
+		queues: map[string]*Queue{}, unwritten: map[stateKey]stateChange{},
+	}
+	r.work.L, r.progress.L = &r.mu, &r.mu
+	if err := r.open(); err != nil {
+		if r.db != nil {
+			_ = r.db.Close()
+		}
+		if errors.Is(err, bolterrors.ErrTimeout) {
+			return nil, fmt.Errorf("data folder %s %w; stop that one, or choose another folder with --data", dir, ErrInUse)
+		}
+		return nil, fmt.Errorf("data folder %s: %w", dir, err)
+	}
+	go r.writeLoop()
+	return r, nil
+}
+
+func (r *Repo) open() (err error) {
+	fs := r.options.FS
+	if err := r.checkFolder(); err != nil {
+		return err
+	}
+	r.db, err = bolt.Open(filepath.Join(r.dir, databaseFile), 0o600, &bolt.Options{
+		Timeout: lockTimeout, OpenFile: fs.OpenDatabase, FreelistType: bolt.FreelistMapType,
+	})
+	if err != nil {
+		return err
+	}
+	if err := r.prepareLayout(); err != nil {
+		return err
+	}
+	holds, lastFile, err := r.recover()
+	if err != nil {
+		return err
+	}
+	if r.content, err = content.Open(fs, filepath.Join(r.dir, contentDir), holds, lastFile); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(r.TempDir()); err != nil {
+		return err
+	}
+	return os.Mkdir(r.TempDir(), 0o700)
+}
+
+// checkFolder makes the data folder, and refuses one in which Open's clean-up
+// would delete files that are not known to be waste.
+func (r *Repo) checkFolder() error {
+	fs := r.options.FS
+	if err := fs.MakeDir(r.dir, 0o700); err != nil {
+		return err
+	}
+	if info, err := os.Stat(filepath.Join(r.dir, databaseFile)); err == nil && info.Size() > 0 {
+		return nil
+	}
+	for _, sub := range []string{contentDir, tempDir} {
+		if list, _ := fs.List(filepath.Join(r.dir, sub)); len(list) > 0 {
+			return fmt.Errorf("it has files in %s but no %s; restore that file, or choose an empty folder", sub, databaseFile)
+		}
+	}
+	return nil
+}
+
+// Content returns the store that holds the content of the queued FlowFiles.
+func (r *Repo) Content() *content.Store { return r.content }
+
+// Dir returns the data folder.
+func (r *Repo) Dir() string { return r.dir }
+
+// TempDir returns a folder for scratch files, which Open empties.
+func (r *Repo) TempDir() string { return filepath.Join(r.dir, tempDir) }
+
+// Free returns the bytes left on the data folder's disk.
+func (r *Repo) Free() (int64, error) { return r.options.FS.Free(r.dir) }
+
+// Changed is signalled when commits have become durable or the repository has
+// failed. Signals are merged, and only one goroutine should receive them.
+func (r *Repo) Changed() <-chan struct{} { return r.changed }
+
+// Err returns the write error that has stopped the repository, if any.
+func (r *Repo) Err() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.failure
+}
+
+// Close makes every submitted commit durable and releases the data folder.
+func (r *Repo) Close() error {
+	r.mu.Lock()
+	r.closing = true
+	r.work.Signal()
+	r.progress.Broadcast()
+	r.mu.Unlock()
+	<-r.stopped
+	err := errors.Join(r.content.Close(), r.db.Close())
+	if failure := r.Err(); failure != nil {
+		return failure
+	}
+	return err
+}
+
+// IsDataFolder reports whether dir is the data folder of some Weir.
+func IsDataFolder(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, databaseFile))
+	return err == nil
+}

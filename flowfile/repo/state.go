@@ -1,0 +1,90 @@
+package repo
+
+import (
+	"bytes"
+	"fmt"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+type stateKey struct{ scope, key string }
+
+type stateChange struct {
+	stateKey
+	value  []byte
+	ticket Ticket
+}
+
+// State returns a copy of a value as of the latest submitted commit, or nil.
+func (r *Repo) State(scope, key string) (value []byte, err error) {
+	r.mu.Lock()
+	change, found := r.unwritten[stateKey{scope, key}]
+	r.mu.Unlock()
+	if found {
+		return bytes.Clone(change.value), nil
+	}
+	err = r.viewScope(scope, func(b *bolt.Bucket) error {
+		if stored := b.Get([]byte(key)); stored != nil {
+			value, err = unsealed(bytes.Clone(stored))
+		}
+		return err
+	})
+	return value, err
+}
+
+// States returns a copy of every value in a scope.
+func (r *Repo) States(scope string) (map[string][]byte, error) {
+	// The lock keeps a change from leaving unwritten between the two reads.
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	values := map[string][]byte{}
+	err := r.viewScope(scope, func(b *bolt.Bucket) error {
+		return b.ForEach(func(key, stored []byte) (err error) {
+			values[string(key)], err = unsealed(bytes.Clone(stored))
+			return err
+		})
+	})
+	for _, change := range r.unwritten {
+		switch {
+		case change.scope != scope:
+		case change.value == nil:
+			delete(values, change.key)
+		default:
+			values[change.key] = bytes.Clone(change.value)
+		}
+	}
+	return values, err
+}
+
+func (r *Repo) viewScope(scope string, view func(*bolt.Bucket) error) error {
+	err := r.db.View(func(tx *bolt.Tx) error {
+		if b := tx.Bucket([]byte(stateBucket)).Bucket([]byte(scope)); b != nil {
+			return view(b)
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("state of %s: %w", scope, err)
+	}
+	return nil
+}
+
+func writeState(tx *bolt.Tx, group []*Commit) error {
+	for _, c := range group {
+		for _, change := range c.state {
+			b, err := tx.Bucket([]byte(stateBucket)).CreateBucketIfNotExists([]byte(change.scope))
+			if err != nil {
+				return err
+			}
+			if change.value == nil {
+				err = b.Delete([]byte(change.key))
+			} else {
+				err = b.Put([]byte(change.key), sealed(bytes.Clone(change.value)))
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

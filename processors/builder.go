@@ -1,0 +1,107 @@
+package processors
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/weirflow/weir/flowfile/names"
+)
+
+// A Builder turns the settings of one flow into processors. It does no I/O.
+type Builder struct {
+	Registry *Registry
+	// Parameters fill in "#{name}".
+	Parameters map[string]string
+	// Services are those that have a name. Each is built once, and shared.
+	Services map[string]Component
+
+	built map[string]*builtService
+}
+
+type builtService struct {
+	typ      *Type
+	value    reflect.Value
+	problems []Problem
+	done     bool
+}
+
+// Processor builds a processor. The type is nil if it is unknown, and the
+// processor is nil if there are problems, here or in a service that it names.
+func (b *Builder) Processor(c Component) (Processor, *Type, []Problem) {
+	t, err := b.Registry.Lookup(c.Type)
+	if err == nil && t.IsService() {
+		err = fmt.Errorf("%s is a service, not a processor; put it under services, or in a processor's properties", t.Type)
+	}
+	if err != nil {
+		return nil, nil, []Problem{{Line: c.Line, Message: err.Error()}}
+	}
+	d := decoder{Builder: b}
+	if built := d.build(t, c, ""); built.IsValid() {
+		return built.Interface().(Processor), t, nil
+	}
+	return nil, t, d.problems
+}
+
+// CheckService returns the problems of a named service.
+func (b *Builder) CheckService(name string) []Problem { return b.namedService(name).problems }
+
+func (b *Builder) namedService(name string) *builtService {
+	if b.built == nil {
+		b.built = map[string]*builtService{}
+	}
+	s := b.built[name]
+	if s == nil {
+		s = &builtService{}
+		b.built[name] = s
+		d := decoder{Builder: b}
+		s.typ, s.value = d.service(b.Services[name], "")
+		s.problems, s.done = d.problems, true
+	}
+	return s
+}
+
+// Decode fills the struct that config points to, as it would a processor's config.
+// line is where the settings start.
+func Decode[C any](b *Builder, config *C, settings []Setting, line int) []Problem {
+	properties, _ := describe(reflect.TypeFor[C]())
+	d := decoder{Builder: b}
+	d.object(reflect.ValueOf(config).Elem(), properties, settings, line, "")
+	return d.problems
+}
+
+// expand fills in parameters. "##{" is a literal "#{".
+func (b *Builder) expand(text string) (string, error) {
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "#{")
+		if !found {
+			return out.String() + text, nil
+		}
+		plain := strings.TrimRight(before, "#")
+		hashes := len(before) - len(plain) + 1
+		out.WriteString(plain + strings.Repeat("#", hashes/2))
+		if hashes%2 == 0 {
+			text = "{" + after
+			continue
+		}
+		name, rest, closed := strings.Cut(after, "}")
+		if !closed {
+			return "", errors.New(`"#{" is not closed; write "##{" for those characters themselves`)
+		}
+		name = strings.Trim(name, ` '"`)
+		value, known := b.Parameters[name]
+		if !known {
+			hint := "; add it under parameters, or pass --param " + name + "=…"
+			if nearest, likely := names.Nearest(name, slices.Sorted(maps.Keys(b.Parameters))); likely {
+				hint = fmt.Sprintf("; did you mean %q?", nearest)
+			}
+			return "", fmt.Errorf("unknown parameter %q%s", name, hint)
+		}
+		out.WriteString(value)
+		text = rest
+	}
+}

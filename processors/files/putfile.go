@@ -1,0 +1,228 @@
+package files
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/weirflow/weir/flowfile"
+	"github.com/weirflow/weir/flowfile/disk"
+	"github.com/weirflow/weir/flowfile/expr"
+	"github.com/weirflow/weir/processors"
+)
+
+type putConfig struct {
+	Directory                expr.Template `prop:"directory,required" doc:"The folder to write to."`
+	FileName                 expr.Template `prop:"fileName" default:"${filename}" doc:"The name of the file."`
+	Conflict                 string        `prop:"conflictResolutionStrategy" default:"fail" choices:"fail|replace|ignore" doc:"What to do if a different file has that name. With ignore, the FlowFile goes to success without being written."`
+	CreateMissingDirectories bool          `prop:"createMissingDirectories" default:"true" doc:"Whether to make the folder if it is missing."`
+	MaximumFileCount         int           `prop:"maximumFileCount" min:"1" doc:"Fail if the folder already has this many entries."`
+	LastModifiedTime         expr.Template `prop:"lastModifiedTime" doc:"The file's modification time, as 2024-05-31T14:02:11+0200."`
+	Permissions              expr.Template `prop:"permissions" doc:"The file's permissions, as rw-r--r-- or 644."`
+	Owner                    expr.Template `prop:"owner" doc:"The file's owner."`
+	Group                    expr.Template `prop:"group" doc:"The file's group."`
+}
+
+// Put returns the type PutFile.
+func Put() *processors.Type {
+	return processors.Define(processors.Spec{
+		Type:     "PutFile",
+		Category: "Files",
+		Summary:  "Writes each FlowFile to a folder.",
+		Doc: "The file is written under a hidden name, synced and renamed, so it appears whole or not at all. " +
+			"If a file with the same name and the same bytes is there already, as after a crash, that counts as success. " +
+			"Attributes cannot lead out of the folder: `..` in one is a failure. While the disk is full, FlowFiles stay queued.",
+		Relationships: []processors.Relationship{
+			{Name: processors.Success, Doc: "FlowFiles that are durably written."},
+			{Name: processors.Failure, Doc: "FlowFiles that could not be written."},
+		},
+		Example: processors.Example{
+			Doc:      "Write to one folder per customer, over any older file.",
+			YAML:     "properties:\n  directory: out/${customer}\n  conflictResolutionStrategy: replace",
+			Filename: "totals.csv", Input: "total\n27\n", Output: "total\n27\n",
+		},
+	}, newPut)
+}
+
+func newPut(c putConfig) (processors.Processor, error) {
+	var problems []error
+	if text := c.Permissions.String(); text != "" && c.Permissions.Constant() {
+		if _, err := parsePermissions(text); err != nil {
+			problems = append(problems, processors.Invalid("permissions", "%v", err))
+		}
+	}
+	if text := c.LastModifiedTime.String(); text != "" && c.LastModifiedTime.Constant() {
+		if _, err := parseFileTime(text); err != nil {
+			problems = append(problems, processors.Invalid("lastModifiedTime", "%v", err))
+		}
+	}
+	return &putFile{c}, errors.Join(problems...)
+}
+
+func parseFileTime(text string) (time.Time, error) {
+	for _, layout := range []string{timeLayout, time.RFC3339} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%q is not a time such as 2024-05-31T14:02:11+0200", text)
+}
+
+type putFile struct{ putConfig }
+
+func (p *putFile) Process(_ context.Context, s processors.Session) error {
+	folders := map[string]bool{}
+	for f := s.Next(); f != nil; f = s.Next() {
+		path, err := p.target(f)
+		if err == nil {
+			err = p.write(s, f, path)
+		}
+		switch {
+		case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+			return err
+		case errors.Is(err, fs.ErrExist) && p.Conflict == "ignore":
+			s.Log().Info(fmt.Sprintf("%s exists, so the FlowFile is not written", path))
+			s.Transfer(f, processors.Success)
+		case errors.Is(err, fs.ErrExist):
+			s.Fail(f, fmt.Errorf("a different file %s exists; set conflictResolutionStrategy to replace or ignore", path))
+		case err != nil:
+			s.Fail(f, err)
+		default:
+			folders[filepath.Dir(path)] = true
+			s.Sent(f, fileURL(path))
+			s.Transfer(f, processors.Success)
+		}
+	}
+	for folder := range folders {
+		if err := (disk.OS{}).SyncDir(folder); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// target returns the absolute path of a FlowFile's file.
+func (p *putFile) target(f *flowfile.FlowFile) (string, error) {
+	dir, name := p.Directory.Eval(f.Attributes), p.FileName.Eval(f.Attributes)
+	climbs := func(path string) int { return strings.Count("/"+strings.ReplaceAll(path, "/", "//")+"/", "/../") }
+	switch written := p.Directory.String(); {
+	case name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/\x00"):
+		return "", fmt.Errorf("%q cannot be the name of a file", name)
+	case dir == "" || strings.HasPrefix(written, "${") && dir == p.Directory.Eval(flowfile.Attributes{}):
+		return "", fmt.Errorf("the directory %s names an attribute that is empty", written)
+	case climbs(dir) > climbs(written):
+		return "", fmt.Errorf("the directory %q leads out of its folder", dir)
+	}
+	return filepath.Abs(filepath.Join(dir, name))
+}
+
+func (p *putFile) write(s processors.Session, f *flowfile.FlowFile, path string) error {
+	dir := filepath.Dir(path)
+	if p.CreateMissingDirectories {
+		if err := (disk.OS{}).MakeDir(dir, 0o777); err != nil {
+			return err
+		}
+	} else if _, err := os.Stat(dir); err != nil {
+		return fmt.Errorf("the directory %s is missing, and createMissingDirectories is off", dir)
+	}
+	// A repeat after a crash has the same UUID, and so clears away what the first try left.
+	temp := filepath.Join(dir, ".weir-"+f.Get(flowfile.UUID)+".tmp")
+	_ = os.Remove(temp)
+	existing, err := os.Stat(path)
+	switch exists := err == nil; {
+	case exists && existing.IsDir():
+		return fmt.Errorf("%s is a folder", path)
+	case exists && p.Conflict != "replace":
+		return sameContent(s, f, path, existing.Size())
+	case !exists && p.MaximumFileCount > 0:
+		if entries, err := (disk.OS{}).List(dir); err != nil || len(entries) >= p.MaximumFileCount {
+			return cmp.Or(err, fmt.Errorf("%s already has %d entries, its maximumFileCount", dir, len(entries)))
+		}
+	}
+	defer os.Remove(temp) //nolint:errcheck // It is gone after a rename.
+	if err := p.fill(s, f, temp); err != nil {
+		return err
+	}
+	if p.Conflict != "replace" {
+		// Unlike a rename, a link never overwrites a file that has appeared meanwhile. Not every file system has links.
+		if err := os.Link(temp, path); err == nil || errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return os.Rename(temp, path)
+}
+
+func (p *putFile) fill(s processors.Session, f *flowfile.FlowFile, path string) (err error) {
+	content, err := s.Open(f)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, file.Close()) }()
+	if err := p.setAccess(file, f.Attributes); err != nil {
+		return err
+	}
+	buffer := make([]byte, min(f.Content.Size+1, 64<<10))
+	if _, err := io.CopyBuffer(io.NewOffsetWriter(disk.Eager(file), 0), content, buffer); err != nil {
+		return err
+	}
+	if text := p.LastModifiedTime.Eval(f.Attributes); text != "" {
+		modified, err := parseFileTime(text)
+		if err = cmp.Or(err, os.Chtimes(path, time.Time{}, modified)); err != nil {
+			return err
+		}
+	}
+	return file.Sync()
+}
+
+func (p *putFile) setAccess(file *os.File, attributes flowfile.Attributes) error {
+	if text := p.Permissions.Eval(attributes); text != "" {
+		mode, err := parsePermissions(text)
+		if err = cmp.Or(err, file.Chmod(mode)); err != nil {
+			return err
+		}
+	}
+	uid, gid, err := ownerIDs(p.Owner.Eval(attributes), p.Group.Eval(attributes))
+	if err != nil || uid < 0 && gid < 0 {
+		return err
+	}
+	return file.Chown(uid, gid)
+}
+
+// sameContent returns fs.ErrExist unless the file has the FlowFile's content, and is durable.
+func sameContent(s processors.Session, f *flowfile.FlowFile, path string, size int64) error {
+	if size != f.Content.Size {
+		return fs.ErrExist
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	content, err := s.Open(f)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	theirs, ours := sha256.New(), sha256.New()
+	_, theirErr := io.Copy(theirs, file)
+	_, ourErr := io.Copy(ours, content)
+	if err := cmp.Or(theirErr, ourErr); err != nil || !bytes.Equal(theirs.Sum(nil), ours.Sum(nil)) {
+		return cmp.Or(err, fs.ErrExist)
+	}
+	return file.Sync()
+}

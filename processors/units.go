@@ -1,0 +1,120 @@
+package processors
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/ianaindex"
+)
+
+// Size is a number of bytes. As in NiFi, a KB has 1,024 of them.
+type Size int64
+
+var sizeUnits = []string{"B", "KB", "MB", "GB", "TB"}
+
+func (s Size) String() string {
+	amount, unit := float64(s), 0
+	for amount >= 1024 && unit < len(sizeUnits)-1 {
+		amount, unit = amount/1024, unit+1
+	}
+	return strings.TrimSuffix(strconv.FormatFloat(amount, 'f', 1, 64), ".0") + " " + sizeUnits[unit]
+}
+
+var quantity = regexp.MustCompile(`^\s*(\d+(?:\.\d+)?)\s*([A-Za-z]*)\s*$`)
+
+// parseQuantity reads an amount and a unit, for which scale gives the factor or 0.
+func parseQuantity(text string, scale func(unit string) float64) (int64, bool) {
+	parts := quantity.FindStringSubmatch(text)
+	if parts == nil {
+		return 0, false
+	}
+	amount, _ := strconv.ParseFloat(parts[1], 64)
+	factor := scale(strings.ToLower(parts[2]))
+	return int64(math.Round(amount * factor)), (factor > 0 || amount == 0 && parts[2] == "") && amount*factor < math.MaxInt64
+}
+
+func parseSize(text string) (Size, error) {
+	n, ok := parseQuantity(text, func(unit string) float64 {
+		for i, known := range sizeUnits {
+			if strings.EqualFold(strings.Replace(unit, "ib", "b", 1), known) {
+				return math.Pow(1024, float64(i))
+			}
+		}
+		return map[string]float64{"": 1, "byte": 1, "bytes": 1}[unit]
+	})
+	if !ok {
+		return 0, fmt.Errorf(`%q is not a size, such as "512 B" or "10 MB"`, text)
+	}
+	return Size(n), nil
+}
+
+var durationUnits = map[string]time.Duration{
+	"ns": time.Nanosecond, "nano": time.Nanosecond, "nanosecond": time.Nanosecond,
+	"ms": time.Millisecond, "milli": time.Millisecond, "millisecond": time.Millisecond,
+	"s": time.Second, "sec": time.Second, "second": time.Second,
+	"m": time.Minute, "min": time.Minute, "minute": time.Minute,
+	"h": time.Hour, "hr": time.Hour, "hour": time.Hour,
+	"d": 24 * time.Hour, "day": 24 * time.Hour,
+	"w": 7 * 24 * time.Hour, "wk": 7 * 24 * time.Hour, "week": 7 * 24 * time.Hour,
+}
+
+func parseDuration(text string) (time.Duration, error) {
+	n, ok := parseQuantity(text, func(unit string) float64 {
+		if d, found := durationUnits[unit]; found {
+			return float64(d)
+		}
+		return float64(durationUnits[strings.TrimSuffix(unit, "s")])
+	})
+	if ok {
+		return time.Duration(n), nil
+	}
+	if d, err := time.ParseDuration(text); err == nil && d >= 0 {
+		return d, nil
+	}
+	return 0, fmt.Errorf(`%q is not a time with a unit, such as "500 ms", "30 sec" or "5 min"`, text)
+}
+
+// A Pattern is a regular expression that has to match a whole text. While it is unset it matches nothing.
+type Pattern struct {
+	whole *regexp.Regexp
+}
+
+// UnmarshalText compiles the pattern.
+func (p *Pattern) UnmarshalText(text []byte) (err error) {
+	if _, err = regexp.Compile(string(text)); err == nil {
+		p.whole, err = regexp.Compile(`^(?s:` + string(text) + `)$`)
+	}
+	if err != nil {
+		return fmt.Errorf(`%q is not a regular expression, such as .*\.csv: %s`, text, strings.TrimPrefix(err.Error(), "error parsing regexp: "))
+	}
+	return nil
+}
+
+// IsSet reports whether there is a pattern.
+func (p Pattern) IsSet() bool { return p.whole != nil }
+
+// Match reports whether the pattern matches all of text.
+func (p Pattern) Match(text string) bool { return p.whole != nil && p.whole.MatchString(text) }
+
+// A Charset is a character set by any of its usual names. Encoding is nil while it is unset.
+type Charset struct {
+	Encoding encoding.Encoding
+}
+
+// UnmarshalText looks the name up.
+func (c *Charset) UnmarshalText(name []byte) error {
+	// The web's index knows more aliases, but takes ISO-8859-1 for Windows-1252, so it comes second.
+	if c.Encoding, _ = ianaindex.IANA.Encoding(string(name)); c.Encoding == nil {
+		c.Encoding, _ = htmlindex.Get(string(name))
+	}
+	if c.Encoding == nil {
+		return fmt.Errorf("unknown character set %q; try a name such as UTF-8, Windows-1251, GBK or Big5", name)
+	}
+	return nil
+}
