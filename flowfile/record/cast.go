@@ -1,5 +1,7 @@
 package record
 
+import "errors"
+
 // A Caster gives batches another schema. Columns that already have the right
 // type are shared, not copied.
 type Caster struct {
@@ -78,4 +80,34 @@ func (c *castBatches) Read() (b *Batch, err error) {
 		b, c.err = c.caster.Cast(b)
 	}
 	return b, c.err
+}
+
+// As returns the same records with another schema, whose fields are matched to theirs by name.
+func (s Source) As(schema *Schema) Source {
+	return func() (Reader, error) {
+		r, err := s()
+		if err != nil {
+			return nil, err
+		}
+		converter := &Converter{}
+		sources, err := converter.Match(schema.Fields, r.Schema().Names())
+		if err != nil {
+			return nil, errors.Join(err, r.Close())
+		}
+		return &castReader{castBatches{caster: NewCaster(schema, sources, converter), in: r}, r}, nil
+	}
+}
+
+type castReader struct {
+	castBatches
+	source Reader
+}
+
+func (c *castReader) Close() error   { return c.source.Close() }
+func (c *castReader) Format() Format { return c.source.Format() }
+
+func (c *castReader) Notes() map[string]string {
+	notes := c.source.Notes()
+	c.caster.converter.Note(notes)
+	return notes
 }

@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
+
+	"github.com/weirflow/weir/flowfile/names"
 )
 
 // errRequired is a null where the type allows none.
@@ -23,29 +26,38 @@ type Converter struct {
 	// KeepSpelling lets a double keep the text that it was read from.
 	KeepSpelling bool
 	// Strict makes it an error when a record has a field that its type lacks.
-	// Otherwise such a field is left out, and Dropped names it.
+	// Otherwise such a field is left out, and Note names it.
 	Strict bool
 
 	mu      sync.Mutex
 	dropped map[string]bool
 }
 
-// Dropped returns the names of the fields that have been left out, up to 50.
-func (c *Converter) Dropped() []string {
+// DroppedFields is the attribute that names the fields which a given schema left out.
+const DroppedFields = "record.dropped.fields"
+
+// Note adds the fields that have been left out, up to 50, to DroppedFields in a reader's notes.
+func (c *Converter) Note(notes map[string]string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.Sorted(maps.Keys(c.dropped))
+	for _, name := range slices.Sorted(maps.Keys(c.dropped)) {
+		notes[DroppedFields] = strings.TrimPrefix(notes[DroppedFields]+", "+name, ", ")
+	}
 }
 
 // Match is the package's Match, with the names left over refused or noted as dropped.
+// Input that has nothing in common with the fields is always refused: that is the
+// wrong schema, not a choice of columns.
 func (c *Converter) Match(fields []Field, input []string) ([]int, error) {
 	const mostNoted = 50
 	sources, unused := Match(fields, input)
-	if len(unused) == 0 {
+	switch {
+	case len(unused) == 0:
 		return sources, nil
-	}
-	if c.Strict {
-		return nil, inField(unused[0], errors.New("the schema has no such field"))
+	case c.Strict:
+		return nil, inField(unused[0], errors.New("the schema has no such field"+names.Hint(unused[0], fieldNames(fields))))
+	case len(unused) == len(input):
+		return nil, fmt.Errorf("none of its fields is in the schema; the first is %s", StringOf(input[0]).Quoted())
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

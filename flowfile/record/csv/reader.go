@@ -136,7 +136,7 @@ func (f *file) matchSchema() (err error) {
 	case o.Schema != nil && (o.NoHeader || o.IgnoreHeader):
 		f.Names = o.Schema.Names()
 	case o.Schema != nil:
-		if f.sources, err = scan.MatchSome(f.Converter, o.Schema.Fields, f.Names); err != nil {
+		if f.sources, err = f.Converter.Match(o.Schema.Fields, f.Names); err != nil {
 			return &record.Error{Line: f.headerLine, Err: fmt.Errorf("%w; if this is no header, turn off treatFirstLineAsHeader", err)}
 		}
 		return nil

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"strings"
 	"sync/atomic"
 
 	"github.com/weirflow/weir/flowfile/record"
@@ -22,9 +21,6 @@ const (
 	// ChunkCells bounds a batch's rows times columns, for input whose rows lack most of their fields.
 	ChunkCells = 512 << 10
 )
-
-// DroppedFields is the attribute that names fields which a given schema left out.
-const DroppedFields = "record.dropped.fields"
 
 // A Chunk holds a run of whole records.
 type Chunk interface {
@@ -129,9 +125,7 @@ func (r *reader) Notes() map[string]string {
 	if r.Input.Notes != nil {
 		notes = r.Input.Notes()
 	}
-	if dropped := r.Converter.Dropped(); len(dropped) > 0 {
-		notes[DroppedFields] = strings.Join(dropped, ", ")
-	}
+	r.Converter.Note(notes)
 	return notes
 }
 

@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/weirflow/weir/flowfile/record"
@@ -59,7 +58,7 @@ func (r *Rows) Add(v record.Value, line int64) error {
 func (r *Rows) append(v record.Value) (err error) {
 	fields, converter := r.Into.Schema.Fields, r.Input.Converter
 	if r.sources == nil || !slices.Equal(r.names, v.Names()) {
-		if r.sources, err = MatchSome(converter, fields, v.Names()); err != nil {
+		if r.sources, err = converter.Match(fields, v.Names()); err != nil {
 			return err
 		}
 		r.names = append(r.names[:0], v.Names()...)
@@ -75,14 +74,4 @@ func (r *Rows) append(v record.Value) (err error) {
 		r.Into.Columns[i].Append(item)
 	}
 	return nil
-}
-
-// MatchSome is Converter.Match, but refuses input that has nothing in common
-// with the schema: that is the wrong schema, not a choice of columns.
-func MatchSome(c *record.Converter, fields []record.Field, names []string) ([]int, error) {
-	sources, err := c.Match(fields, names)
-	if err == nil && len(names) > 0 && !slices.ContainsFunc(sources, func(source int) bool { return source >= 0 }) {
-		err = errors.New("none of its fields is in the schema; the first is " + record.StringOf(names[0]).Quoted())
-	}
-	return sources, err
 }

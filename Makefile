@@ -1,0 +1,42 @@
+GOLANGCI_LINT := v2.15.0
+# templ's generator has to match its runtime in go.mod.
+TEMPL = $(shell go list -m -f '{{.Version}}' github.com/a-h/templ)
+BIN := $(CURDIR)/.bin
+
+.PHONY: help run build test lint generate vendor bench
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+run: build ## Serve the purchase example; ARGS="--listen 127.0.0.1:9000" passes flags
+	@$(BIN)/weir serve --example purchases --start $(ARGS)
+
+build: ## Build .bin/weir
+	go build -o $(BIN)/weir ./cmd/weir
+
+test: ## Run every test with the race detector
+	go test -race -timeout 15m ./...
+
+lint: $(BIN)/golangci-lint-$(GOLANGCI_LINT) ui/node_modules ## Run the linters and type checkers; needs Node.js
+	go vet ./...
+	$< run
+	cd ui && npx eslint . && npx tsc
+
+generate: ## Write the templ code and docs/processors.md
+	go run github.com/a-h/templ/cmd/templ@$(TEMPL) generate -path ui -log-level warn
+	go run ./cmd/internal/reference/generate > docs/processors.md
+
+vendor: ui/node_modules ## Copy the browser libraries at the versions in ui/package.json
+	sed '/sourceMappingURL/d' ui/node_modules/@dagrejs/dagre/dist/dagre.esm.js > ui/static/third_party/dagre.js
+	cp ui/node_modules/@dagrejs/dagre/LICENSE ui/static/third_party/dagre.LICENSE
+
+bench: ## Run the benchmarks, each beside its baseline
+	go test -p 1 -run '^$$' -bench . -benchtime 3x -timeout 30m ./...
+
+$(BIN)/golangci-lint-$(GOLANGCI_LINT):
+	GOBIN=$(BIN) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT)
+	mv $(BIN)/golangci-lint $@
+
+ui/node_modules: ui/package-lock.json
+	cd ui && npm ci --no-audit --no-fund
+	touch $@

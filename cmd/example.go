@@ -1,0 +1,41 @@
+package cmd
+
+import (
+	"fmt"
+	"path/filepath"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weirflow/weir/templates"
+)
+
+// examplesDir is where examples are written, under the working directory.
+const examplesDir = "weir-examples"
+
+func exampleCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "example [NAME]",
+		Short: "List the example flows, or write one with its sample data to " + examplesDir,
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(c *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				table := tabwriter.NewWriter(c.OutOrStdout(), 0, 0, 3, ' ', 0)
+				for _, e := range templates.Examples() {
+					fmt.Fprintf(table, "%s\t%s\n", e.ID, e.Description)
+				}
+				return table.Flush()
+			}
+			example, err := templates.Find(args[0])
+			if err != nil {
+				return err
+			}
+			dir := filepath.Join(examplesDir, example.ID)
+			if err := example.Write(dir); err != nil {
+				return err
+			}
+			fmt.Fprintf(c.OutOrStdout(), "Wrote %s. Try it with:\n\n  cd %[1]s && weir run %s\n", dir, templates.FlowFile)
+			return nil
+		},
+	}
+}

@@ -1,0 +1,84 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flowfile/names"
+)
+
+// params are the values of --param.
+type params []string
+
+func (p *params) addFlag(c *cobra.Command) {
+	c.Flags().StringArrayVarP((*[]string)(p), "param", "p", nil, "set a parameter, as `NAME=VALUE`; may be repeated")
+}
+
+// apply refuses a name that looks like a slip for another: with the default left
+// in place, the flow could consume the wrong folder.
+func (p *params) apply(d *flow.Definition) error {
+	var unset, added []string
+	for _, declared := range d.Parameters {
+		unset = append(unset, declared.Name)
+	}
+	for _, pair := range *p {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok || name == "" {
+			return fmt.Errorf("--param takes NAME=VALUE, not %q", pair)
+		}
+		if unset = slices.DeleteFunc(unset, func(other string) bool { return other == name }); !d.SetParameter(name, value) {
+			added = append(added, name)
+		}
+	}
+	text, err := d.Marshal()
+	for _, name := range added {
+		if nearest, likely := names.Nearest(name, unset); likely && !strings.Contains(string(text), "#{"+name+"}") {
+			return fmt.Errorf("--param %s: the flow has no such parameter; did you mean %q?", name, nearest)
+		}
+	}
+	return err
+}
+
+func (a *app) loadFile(path string, p params) (*flow.Plan, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("the flow file cannot be read: %w", err)
+	}
+	text, err := io.ReadAll(io.LimitReader(file, flow.MaxSize+1))
+	if err = errors.Join(err, file.Close()); err != nil {
+		return nil, fmt.Errorf("the flow file cannot be read: %w", err)
+	}
+	return flow.Load(path, text, a.registry, p.apply)
+}
+
+func (a *app) validateCommand() *cobra.Command {
+	var p params
+	c := &cobra.Command{
+		Use:   "validate FLOW",
+		Short: "List every problem in a flow file",
+		Args:  oneFlow,
+		RunE: func(c *cobra.Command, args []string) error {
+			plan, err := a.loadFile(args[0], p)
+			if err == nil {
+				fmt.Fprintf(c.OutOrStdout(), "%s is valid: %s, %s\n", args[0], count(len(plan.Steps), "processor"), count(len(plan.Links), "connection"))
+			}
+			return err
+		},
+	}
+	p.addFlag(c)
+	return c
+}
+
+func count[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

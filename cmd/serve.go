@@ -1,0 +1,153 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flow/engine"
+	"github.com/weirflow/weir/flowfile/repo"
+	"github.com/weirflow/weir/templates"
+	"github.com/weirflow/weir/web"
+)
+
+type serveOptions struct {
+	params                      params
+	data, listen, flow, example string
+	start, replace, loginLink   bool
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	var o serveOptions
+	c := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the engine with its web page and API",
+		Long: "The flow is kept in the data folder, and a restart resumes what was running.\n" +
+			"WEIR_TOKEN in the environment sets a token for `Authorization: Bearer`.",
+		Args: cobra.NoArgs,
+		RunE: func(c *cobra.Command, _ []string) error { return a.serve(c, o) },
+	}
+	o.params.addFlag(c)
+	c.Flags().StringVar(&o.data, "data", filepath.Join(".weir", "server"), "the data `folder`")
+	c.Flags().StringVar(&o.listen, "listen", "127.0.0.1:8080", "the `address` to listen on")
+	c.Flags().StringVar(&o.flow, "flow", "", "load this flow `file` if the data folder has no flow")
+	c.Flags().StringVar(&o.example, "example", "", "like --flow, for the example with this `name`")
+	c.Flags().BoolVar(&o.replace, "replace", false, "let --flow or --example replace the data folder's flow; queues are kept")
+	c.Flags().BoolVar(&o.start, "start", false, "start every processor")
+	c.Flags().BoolVar(&o.loginLink, "login-link", false, "print a one-time login link, as when the password is forgotten")
+	c.MarkFlagsMutuallyExclusive("flow", "example")
+	a.addLogFlags(c)
+	return c
+}
+
+func (a *app) serve(c *cobra.Command, o serveOptions) (err error) {
+	if o.replace && o.flow == "" && o.example == "" {
+		return errors.New("--replace needs --flow or --example")
+	}
+	r, err := repo.Open(o.data, repo.Options{})
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if closeErr := r.Close(); err == nil && closeErr != nil {
+			err = unfinished{closeErr}
+		}
+	}()
+	listener, err := new(net.ListenConfig).Listen(c.Context(), "tcp", o.listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	defer listener.Close()
+	log := a.logger(c.ErrOrStderr())
+	e := engine.New(r, engine.Options{Log: log, Remember: true, KeepSamples: true})
+	server, err := web.New(web.Config{Engine: e, Repo: r, Registry: a.registry, Log: log, Token: os.Getenv("WEIR_TOKEN"), ExamplesDir: examplesDir})
+	if err != nil {
+		return err
+	}
+	if err := a.loadInto(server, o, log); err != nil {
+		return err
+	}
+	if o.start {
+		if err := e.Start(); err != nil {
+			return unfinished{err}
+		}
+	}
+	announce(c.OutOrStdout(), listener.Addr(), e.Plan().Definition, server.LoginPath(o.loginLink))
+
+	ctx, stop := context.WithCancel(c.Context())
+	served := make(chan error, 1)
+	go func() {
+		defer stop()
+		served <- server.Serve(ctx, listener)
+	}()
+	err = e.Serve(ctx)
+	stop()
+	if err = cmp.Or(err, <-served); err != nil {
+		return unfinished{err}
+	}
+	log.Info("stopped")
+	return nil
+}
+
+// loadInto gives the server its flow: the stored one, unless there is none or it is to be replaced.
+func (a *app) loadInto(server *web.Server, o serveOptions, log *slog.Logger) error {
+	stored, err := server.StoredFlow()
+	if err != nil {
+		return err
+	}
+	var d *flow.Definition
+	switch {
+	case stored != nil && !o.replace:
+		if d = stored; o.flow != "" || o.example != "" {
+			log.Info("the data folder's own flow is used; add --replace to load " + o.flow + o.example + " instead")
+		}
+	case o.flow != "":
+		plan, err := a.loadFile(o.flow, o.params)
+		if err != nil {
+			return err
+		}
+		d = plan.Definition
+	case o.example != "":
+		example, err := templates.Find(o.example)
+		if err != nil {
+			return err
+		}
+		if d, err = example.Install(examplesDir); err != nil {
+			return err
+		}
+	case len(o.params) > 0:
+		return errors.New("--param needs a flow, and the data folder has none; add --flow")
+	default:
+		return nil
+	}
+	if err := o.params.apply(d); err != nil {
+		return err
+	}
+	return server.SetFlow(d)
+}
+
+func announce(out io.Writer, address net.Addr, d *flow.Definition, loginPath string) {
+	host, port, _ := net.SplitHostPort(address.String())
+	if net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
+	base := "http://" + net.JoinHostPort(host, port)
+	what := "Weir is serving"
+	if d.Name != "" {
+		what += fmt.Sprintf(" %q", d.Name)
+	}
+	if loginPath == "" {
+		fmt.Fprintf(out, "%s at %s\n", what, base)
+	} else {
+		fmt.Fprintf(out, "%s. Log in with this link, which works once:\n\n  %s%s\n\n", what, base, loginPath)
+	}
+}

@@ -1,0 +1,166 @@
+// Package query runs SQL over a stream of records on embedded DuckDB, which is
+// locked away from files, the network and extensions. It is the only package
+// that imports DuckDB, and it imports only layers 0 and 1.
+package query
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/weirflow/weir/flowfile/record"
+)
+
+// Errors that a caller can do something about.
+var (
+	// ErrOverflow is a sum of whole numbers that does not fit a long. Run the query again with Wide.
+	ErrOverflow = errors.New("a sum does not fit a long")
+	// ErrMemory is work that neither fits the memory limit nor can be spilled.
+	ErrMemory = errors.New("the query needs more memory")
+)
+
+// A Query is one SELECT over the table FLOWFILE.
+type Query struct {
+	// SQL must not start with WITH. Each ? in it is bound to one of Args, as text.
+	SQL  string
+	Args []string
+	// RowNumber, if set, names one more column that counts the input's records.
+	RowNumber string
+	// Result names the result's columns. A nil Type is derived from the SQL. A
+	// column that SQLType calls opaque comes back only if its type is given.
+	Result []record.Field
+	// Wide gives sums of whole numbers as decimals.
+	Wide bool
+	// Large keeps the result in a table that can spill to disk. That costs about a millisecond.
+	Large bool
+}
+
+// An Engine is a database that is opened on first use. It is safe for concurrent
+// use. Each query runs on one thread, so that the same input gives the same sums.
+type Engine struct {
+	memoryLimit int64
+	feeds       feeds
+
+	mu       sync.Mutex
+	db       *sql.DB
+	spillDir string
+}
+
+// New returns an engine whose queries together spill to disk past memoryLimit bytes.
+func New(memoryLimit int64) *Engine { return &Engine{memoryLimit: memoryLimit} }
+
+func (e *Engine) open(ctx context.Context, tempDir string) (_ *sql.DB, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.db != nil {
+		return e.db, nil
+	}
+	spillDir, err := os.MkdirTemp(tempDir, "query")
+	if err != nil {
+		return nil, err
+	}
+	connector, err := duckdb.NewConnector("?autoinstall_known_extensions=false&autoload_known_extensions=false&threads=1", nil)
+	if err != nil {
+		return nil, errors.Join(err, os.Remove(spillDir))
+	}
+	db := sql.OpenDB(connector)
+	if err := e.prepare(ctx, db, spillDir); err != nil {
+		return nil, errors.Join(err, db.Close(), os.Remove(spillDir))
+	}
+	e.db, e.spillDir = db, spillDir
+	return db, nil
+}
+
+func (e *Engine) prepare(ctx context.Context, db *sql.DB, spillDir string) error {
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	for _, setting := range []string{
+		fmt.Sprintf("memory_limit = '%d B'", e.memoryLimit),
+		"temp_directory = '" + strings.ReplaceAll(spillDir, "'", "''") + "'",
+		// These two are how NiFi's SQL behaves.
+		"integer_division = true",
+		"default_null_order = 'nulls_last_on_asc_first_on_desc'",
+		"enable_external_access = false",
+		"lock_configuration = true",
+	} {
+		if _, err := conn.ExecContext(ctx, "SET GLOBAL "+setting); err != nil {
+			return err
+		}
+	}
+	return e.feeds.register(conn)
+}
+
+// Close frees the database. A later query opens it again.
+func (e *Engine) Close() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.db == nil {
+		return nil
+	}
+	db := e.db
+	e.db = nil
+	return errors.Join(db.Close(), os.RemoveAll(e.spillDir))
+}
+
+// Run runs a query over in, and calls use with the result. Scratch files go under
+// tempDir. An error from in is returned as it is.
+func (e *Engine) Run(ctx context.Context, tempDir string, q Query, in record.Batches, use func(record.Batches) error) error {
+	db, err := e.open(ctx, tempDir)
+	if err != nil {
+		return err
+	}
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	f := &feed{in: in, rowNumber: q.RowNumber}
+	defer e.feeds.remove(e.feeds.add(f))
+
+	text := fmt.Sprintf("WITH FLOWFILE AS NOT MATERIALIZED (FROM %s(%d)) %s", feedFunction, f.id, q.SQL)
+	args := make([]any, len(q.Args))
+	for i, arg := range q.Args {
+		args[i] = arg
+	}
+	r := &result{wide: q.Wide}
+	if q.Large {
+		defer conn.ExecContext(context.WithoutCancel(ctx), "DROP TABLE IF EXISTS result") //nolint:errcheck // The next one replaces it.
+		err = r.openTable(ctx, conn, text, args, len(q.Result))
+	} else {
+		r.rows, err = conn.QueryContext(ctx, text, args...) //nolint:rowserrcheck,sqlclosecheck // result does both.
+	}
+	if err != nil {
+		return cmp.Or(f.err, explain(err))
+	}
+	defer r.close()
+	if err := r.describe(q.Result); err != nil {
+		return err
+	}
+	return use(r)
+}
+
+// explain keeps the first line of DuckDB's message, since the rest is about SQL that the user never wrote.
+func explain(err error) error {
+	failure, ok := errors.AsType[*duckdb.Error](err)
+	if !ok {
+		return err
+	}
+	message, _, _ := strings.Cut(failure.Msg, "\n")
+	switch failure.Type {
+	case duckdb.ErrorTypeOutOfMemory:
+		return ErrMemory
+	case duckdb.ErrorTypeIO:
+		return &os.PathError{Op: "spill", Path: "the query", Err: errors.New(message)}
+	}
+	return errors.New(message)
+}

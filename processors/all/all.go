@@ -1,0 +1,33 @@
+// Package all lists the processors and services that Weir comes with. It imports only layers 0 to 4.
+package all
+
+import (
+	"github.com/weirflow/weir/processors"
+	"github.com/weirflow/weir/processors/debug"
+	"github.com/weirflow/weir/processors/dedup"
+	"github.com/weirflow/weir/processors/files"
+	"github.com/weirflow/weir/processors/records"
+)
+
+// Registry returns every built-in type.
+func Registry() *processors.Registry {
+	return processors.NewRegistry(
+		debug.Generate(),
+		debug.Log(),
+		dedup.Dedup(),
+		files.Get(),
+		files.Put(),
+		records.Aggregate(),
+		records.Convert(),
+
+		records.AvroReader(),
+		records.CSVReader(),
+		records.JSONReader(),
+		records.XMLReader(),
+
+		records.AvroWriter(),
+		records.CSVWriter(),
+		records.JSONWriter(),
+		records.XMLWriter(),
+	)
+}

@@ -1,0 +1,120 @@
+package dedup
+
+import (
+	"hash/maphash"
+
+	"github.com/weirflow/weir/flowfile/record"
+)
+
+const (
+	// partitions is how many ways a log is split when its keys do not fit the budget.
+	partitions = 32
+	// noRow marks a key in the log that stands for a record which has been written already.
+	noRow = -1
+)
+
+// unsorted works in one pass if the rule and the budget allow. Otherwise it logs
+// each record's key, decides on the log, and reads the records again.
+func (t *task) unsorted() error {
+	keys, log := newTable(), t.newLog()
+	defer log.close()
+	var key []byte
+	var written, total int64
+	streaming := !t.rule.needsTotal()
+	err := record.Each(t.job.In, func(b *record.Batch) error {
+		if total += int64(b.Len); streaming && keys.size() > t.budget {
+			keys.each(func(key []byte, count int64) {
+				for range min(count, t.rule.number) {
+					log.add(key, noRow)
+				}
+			})
+			keys, streaming = nil, false
+		}
+		if streaming {
+			written = total
+			return t.split(b, func(row int) (bool, error) {
+				key = t.appendKey(key[:0], b, row)
+				count := keys.count(key)
+				*count++
+				return t.rule.keeps(*count-1, 0), nil
+			})
+		}
+		for row := range b.Len {
+			key = t.appendKey(key[:0], b, row)
+			log.add(key, b.Before+int64(row))
+		}
+		return log.err
+	})
+	if err != nil || written == total {
+		return err
+	}
+	kept := make([]byte, total/8+1)
+	if err := t.decide(log, kept); err != nil {
+		return err
+	}
+	return t.job.Rescan(func(in record.Batches) error { return t.writeDecided(in, written, kept) })
+}
+
+// decide sets the bit of each row in the log that is kept.
+func (t *task) decide(log *spillLog, kept []byte) error {
+	keys := newTable()
+	err := log.each(func(key []byte, _ int64) bool {
+		*keys.count(key)++
+		return keys.size() <= t.budget || keys.len() == 1
+	})
+	if err != nil {
+		return err
+	}
+	if keys.size() > t.budget && keys.len() > 1 {
+		return t.decideInParts(log, kept)
+	}
+	seen := make([]int64, keys.len())
+	return log.each(func(key []byte, row int64) bool {
+		i := keys.index(key)
+		if row != noRow && t.rule.keeps(seen[i], keys.counts[i]) {
+			kept[row/8] |= 1 << (row % 8)
+		}
+		seen[i]++
+		return true
+	})
+}
+
+// decideInParts splits a log so that all records of one key lie in one part, in their order.
+func (t *task) decideInParts(log *spillLog, kept []byte) error {
+	seed := maphash.MakeSeed()
+	var parts [partitions]*spillLog
+	for i := range parts {
+		parts[i] = t.newLog()
+		defer parts[i].close()
+	}
+	err := log.each(func(key []byte, row int64) bool {
+		parts[maphash.Bytes(seed, key)%partitions].add(key, row)
+		return true
+	})
+	log.close()
+	for i := 0; i < partitions && err == nil; i++ {
+		err = t.decide(parts[i], kept)
+		parts[i].close()
+	}
+	return err
+}
+
+// writeDecided writes all records but the first few, which have been written.
+func (t *task) writeDecided(in record.Batches, written int64, kept []byte) error {
+	var rest record.Batch
+	return record.Each(in, func(b *record.Batch) error {
+		first := max(b.Before, written)
+		if first > b.Before {
+			var rows []int
+			for row := first - b.Before; row < int64(b.Len); row++ {
+				rows = append(rows, int(row))
+			}
+			rest.Select(b, rows)
+			b = &rest
+		}
+		return t.split(b, func(row int) (bool, error) {
+			n := first + int64(row)
+			return kept[n/8]&(1<<(n%8)) != 0, nil
+		})
+	})
+}

@@ -1,0 +1,168 @@
+// Package proctest runs one processor on the real engine and a temporary data
+// folder, for tests. It imports only layers 0 to 5.
+package proctest
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flow/engine"
+	"github.com/weirflow/weir/flowfile"
+	"github.com/weirflow/weir/flowfile/repo"
+	"github.com/weirflow/weir/processors"
+	"github.com/weirflow/weir/processors/all"
+)
+
+const (
+	subject = "subject"
+	input   = "input"
+)
+
+// A File is a FlowFile that goes into the processor or came out of it.
+type File struct {
+	Content    string
+	Attributes map[string]string
+}
+
+// Named returns a File with a filename.
+func Named(filename, content string) File {
+	return File{Content: content, Attributes: map[string]string{flowfile.Filename: filename}}
+}
+
+// A Result is what one run gave.
+type Result struct {
+	// Files holds what went to each relationship, in order.
+	Files map[string][]File
+	// Unfinished says what got stuck and why, such as an error from the processor.
+	Unfinished []string
+	// Log is all that was logged, in slog's text format.
+	Log string
+}
+
+// One returns the only File of a relationship, and fails the test unless there is exactly one.
+func (r Result) One(t testing.TB, relationship string) File {
+	t.Helper()
+	if len(r.Files[relationship]) != 1 {
+		t.Fatalf("%s has %d FlowFiles, want 1\n%s%s", relationship, len(r.Files[relationship]), r.Log, strings.Join(r.Unfinished, "\n"))
+	}
+	return r.Files[relationship][0]
+}
+
+// A Harness keeps a processor's queue and state from one run to the next.
+type Harness struct {
+	t        testing.TB
+	typ      *processors.Type
+	settings string
+	dir      string
+}
+
+// New prepares a processor. settings is its entry in a flow file without the type,
+// such as "properties: {count: 3}". The built-in services are available.
+func New(t testing.TB, typ *processors.Type, settings string) *Harness {
+	return &Harness{t: t, typ: typ, settings: settings, dir: t.TempDir()}
+}
+
+// Problems returns what validation finds wrong with the settings, or nil.
+func (h *Harness) Problems() error {
+	_, err := h.compile(nil)
+	return err
+}
+
+func (h *Harness) compile(files []File) (*flow.Plan, error) {
+	types := []*processors.Type{h.typ, inputType(files)}
+	for _, builtIn := range all.Registry().Types() {
+		if builtIn.IsService() {
+			types = append(types, builtIn)
+		}
+	}
+	text := fmt.Sprintf("version: 1\nprocessors:\n  %s:\n    type: %s\n    %s\n", subject, h.typ.Type, strings.ReplaceAll(h.settings, "\n", "\n    "))
+	return flow.Load("settings", []byte(text), processors.NewRegistry(types...), func(d *flow.Definition) error {
+		for _, r := range h.typ.Relationships {
+			d.Processors[0].Terminate = append(d.Processors[0].Terminate, r.Name)
+		}
+		if !h.typ.Source {
+			d.Processors = append(d.Processors, flow.Processor{ID: input, Component: processors.Component{Type: types[1].Type}})
+			d.Connections = []flow.Connection{{From: input, To: subject}}
+		}
+		return nil
+	})
+}
+
+// Run builds the processor afresh, queues the files, and runs it as `weir run`
+// would. It fails the test if the settings are invalid or content is left behind.
+func (h *Harness) Run(files ...File) Result {
+	h.t.Helper()
+	plan, err := h.compile(files)
+	h.check(err)
+	r, err := repo.Open(h.dir, repo.Options{})
+	h.check(err)
+	var log bytes.Buffer
+	var mu sync.Mutex
+	result := Result{Files: map[string][]File{}}
+	e := engine.New(r, engine.Options{
+		Log: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})), MinFree: 1,
+		OnTerminate: func(_, relationship string, f flowfile.FlowFile, content io.Reader) error {
+			text, err := io.ReadAll(content)
+			file := File{Content: string(text), Attributes: map[string]string{}}
+			for name, value := range f.Attributes.All() {
+				file.Attributes[name] = value
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			result.Files[relationship] = append(result.Files[relationship], file)
+			return err
+		},
+	})
+	h.check(e.Load(plan))
+	drainErr := e.Drain(h.t.Context())
+	result.Unfinished = e.Unfinished()
+	h.check(r.Close())
+	h.check(drainErr)
+	result.Log = log.String()
+	if left, _ := os.ReadDir(filepath.Join(h.dir, "content")); len(left) > 0 && result.Unfinished == nil {
+		h.t.Errorf("%d content files are left although no FlowFile is", len(left))
+	}
+	return result
+}
+
+func (h *Harness) check(err error) {
+	h.t.Helper()
+	if err != nil {
+		h.t.Fatal(err)
+	}
+}
+
+// inputType is a source that puts out the given files.
+func inputType(files []File) *processors.Type {
+	spec := processors.Spec{Type: "TestInput", Source: true, Relationships: []processors.Relationship{{Name: processors.Success}}}
+	return processors.Define(spec, func(struct{}) (processors.Processor, error) { return source(files), nil })
+}
+
+type source []File
+
+func (files source) Process(_ context.Context, s processors.Session) error {
+	for _, file := range files {
+		f := s.Create()
+		for name, value := range file.Attributes {
+			f.Set(name, value)
+		}
+		w := s.Write(f)
+		if _, err := io.WriteString(w, file.Content); err != nil {
+			return err
+		}
+		s.Transfer(f, processors.Success)
+		if err := w.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

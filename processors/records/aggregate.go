@@ -1,0 +1,105 @@
+package records
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/weirflow/weir/flowfile/expr"
+	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/flowfile/record/avro"
+	"github.com/weirflow/weir/flowfile/record/csv"
+	"github.com/weirflow/weir/flowfile/record/json"
+	"github.com/weirflow/weir/flowfile/record/query"
+	"github.com/weirflow/weir/flowfile/record/xml"
+	"github.com/weirflow/weir/processors"
+	"github.com/weirflow/weir/processors/records/internal/aggregate"
+)
+
+const (
+	original = "original"
+	// largeInput is the size past which a result may be too large to hold in memory.
+	largeInput = 1 << 20
+)
+
+type aggregateConfig struct {
+	OutputFormat string        `prop:"outputFormat" default:"Avro" choices:"Avro|JSON|XML|CSV" doc:"The format of the result."`
+	SchemaText   expr.Template `prop:"schemaText" widget:"code" doc:"An Avro schema for the result, matched to it by name. Its other fields are null. Without it, the schema is inferred."`
+	aggregate.Options
+	Reader       processors.RecordReader `prop:"recordReader" doc:"How to read the input. Without it, the format follows from mime.type, else from the file's name or Avro's first bytes."`
+	MemoryBudget processors.Size         `prop:"memoryBudget" default:"256 MB" min:"128 MB" doc:"The memory that all its tasks together use before they spill to disk."`
+}
+
+// Aggregate returns the type AggregateRecord.
+func Aggregate() *processors.Type {
+	return processors.Define(processors.Spec{
+		Type:     "AggregateRecord",
+		Category: category,
+		Summary:  "Filters, groups, totals and orders the records of a FlowFile, without SQL.",
+		Doc: "With any aggregate, the other return columns are the groups. Rows and groups that the ordering does not tell apart " +
+			"stay in the order of their first record. An aggregate without an alias is named like `sum_price`.\n\n" +
+			"Arithmetic has `+ - * / %` and brackets. Put a name in double quotes if it could be taken for arithmetic. " +
+			"As in NiFi's SQL, whole numbers divide to a whole number (write `quantity / 2.0` for a fraction), and nulls sort highest. " +
+			"Dividing by zero gives null. A null meets no filter but `is null`.\n\n" +
+			"A text column that is added up, or compared by size with a number, is read as numbers. A cell that is not one is a failure.",
+		Relationships: []processors.Relationship{
+			{Name: processors.Success, Doc: "The result."},
+			{Name: processors.Failure, Doc: "A FlowFile that could not be queried, unchanged."},
+			{Name: original, Doc: "The input of each result.", Optional: true},
+		},
+		Writes: processors.RecordAttributes(),
+		Example: processors.Example{
+			Doc: "Total what each customer spent, the largest first.",
+			YAML: "properties:\n  outputFormat: CSV\n  returnColumns:\n    - {column: customer}\n" +
+				"    - {column: price * quantity, function: SUM, alias: total}\n  orderBy:\n    - {column: total, direction: desc}",
+			Filename: "purchases.csv", Input: "customer,price,quantity\nA,1.5,2\nB,10,1\nA,4,1\n", Output: "customer,total\nB,10.0\nA,7.0\n",
+		},
+		Pure: true,
+	}, newAggregate)
+}
+
+type aggregateRecord struct {
+	processors.Processor
+	aggregateConfig
+	engine *query.Engine
+}
+
+func newAggregate(c aggregateConfig) (processors.Processor, error) {
+	w, err := writerConfig{SchemaText: c.SchemaText}.writer(map[string]record.Format{
+		"Avro": avro.Format{}, "JSON": json.Format{JSONStyle: record.JSONStyle{Pretty: true}}, "XML": xml.Format{Pretty: true}, "CSV": csv.Format{},
+	}[c.OutputFormat])
+	a := &aggregateRecord{aggregateConfig: c, engine: query.New(int64(c.MemoryBudget))}
+	a.Processor = processors.EachRecordSet(processors.RecordIO{Reader: c.Reader, Writer: w}, a.handle)
+	return a, errors.Join(err, c.Check())
+}
+
+func (a *aggregateRecord) Close() error { return a.engine.Close() }
+
+func (a *aggregateRecord) handle(ctx context.Context, j *processors.RecordJob) error {
+	j.KeepOriginal(original)
+	if a.KeepsAll() || len(a.ReturnColumns)+len(j.In.Schema().Fields) == 0 {
+		return write(j, j.In)
+	}
+	plan, err := aggregate.Compile(&a.Options, j.In.Schema(), j.FlowFile.Attributes)
+	if err != nil {
+		return err
+	}
+	plan.Large = j.FlowFile.Content.Size > largeInput
+	run := func(in record.Batches) error {
+		return a.engine.Run(ctx, j.Session.TempDir(), plan.Query, plan.Input(in), func(result record.Batches) error { return write(j, result) })
+	}
+	if err = run(j.In); errors.Is(err, query.ErrOverflow) {
+		plan.Wide = true
+		err = j.Rescan(run)
+	}
+	if errors.Is(err, query.ErrMemory) {
+		return fmt.Errorf("%w than %s; raise memoryBudget", err, a.MemoryBudget)
+	}
+	return err
+}
+
+func write(j *processors.RecordJob, result record.Batches) error {
+	out := j.Output(processors.Success, result.Schema())
+	out.Strict = true
+	return record.Each(result, out.Write)
+}

@@ -1,0 +1,138 @@
+package records
+
+import (
+	"errors"
+
+	"github.com/weirflow/weir/flowfile"
+	"github.com/weirflow/weir/flowfile/expr"
+	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/flowfile/record/avro"
+	"github.com/weirflow/weir/flowfile/record/csv"
+	"github.com/weirflow/weir/flowfile/record/json"
+	"github.com/weirflow/weir/flowfile/record/xml"
+	"github.com/weirflow/weir/processors"
+)
+
+const readersCategory = "Readers"
+
+// A reader is a processors.RecordReader that only needs to be told the schema, which is nil if none is set.
+type reader struct {
+	schema *schemaSource
+	source func(record.Opener, *record.Schema) record.Source
+}
+
+func newReader(strategy string, text expr.Template, source func(record.Opener, *record.Schema) record.Source) (*reader, error) {
+	schema, err := newSchemaSource(strategy, text)
+	return &reader{schema, source}, err
+}
+
+func (r *reader) Source(open record.Opener, attributes flowfile.Attributes) (record.Source, error) {
+	schema, err := r.schema.get(attributes)
+	return r.source(open, schema), err
+}
+
+// textConfig holds what the readers of text formats have in common.
+type textConfig struct {
+	SchemaText    expr.Template      `prop:"schemaText" widget:"code" doc:"An Avro schema for the records. If it is set, it is used."`
+	InferDecimals bool               `prop:"inferDecimals" default:"false" doc:"Whether to infer decimals for all fractions, so that sums of money are exact."`
+	CharacterSet  processors.Charset `prop:"characterSet" aka:"csvutils-character-set" doc:"The input's encoding, if it is not UTF-8 and has no byte order mark."`
+	timeConfig
+}
+
+func (c textConfig) options(schema *record.Schema) record.ReadOptions {
+	return record.ReadOptions{Schema: schema, InferDecimals: c.InferDecimals, Times: c.times()}
+}
+
+type inferStrategy struct {
+	Strategy string `prop:"schemaAccessStrategy" default:"infer-schema" choices:"infer-schema:Infer Schema|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. schema-text-property takes it from the attribute avro.schema."`
+}
+
+type csvReaderConfig struct {
+	Strategy string `prop:"schemaAccessStrategy" default:"infer-schema" choices:"infer-schema:Infer Schema|csv-header-derived:Use String Fields From Header|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. csv-header-derived makes every column text, and schema-text-property takes the attribute avro.schema."`
+	textConfig
+	Separator    mark      `prop:"valueSeparator" doc:"What separates cells. Without it, comma, semicolon, tab and bar are told apart."`
+	Quote        character `prop:"quoteCharacter" default:"\"" doc:"What quotes a cell."`
+	Escape       character `prop:"escapeCharacter" doc:"What makes the next character ordinary, such as a backslash."`
+	Comment      character `prop:"commentMarker" doc:"What starts a line that is to be passed over."`
+	HasHeader    bool      `prop:"treatFirstLineAsHeader" aka:"Skip Header Line" default:"true" doc:"Whether there is a header. Without one, columns are column_1, column_2 and so on, or the schema's fields in order."`
+	IgnoreHeader bool      `prop:"ignoreCsvHeaderColumnNames" aka:"ignore-csv-header" default:"false" doc:"Whether to match the schema's fields by position, not by the header's names."`
+	TrimFields   bool      `prop:"trimFields" default:"true" doc:"Whether to trim spaces around unquoted cells."`
+	NullString   string    `prop:"nullString" doc:"An unquoted text that means null, as an empty cell always does."`
+}
+
+// CSVReader returns the type CSVReader.
+func CSVReader() *processors.Type {
+	return processors.DefineService(processors.Spec{
+		Type: "CSVReader", Category: readersCategory, Summary: "Reads comma-separated values and their relatives.",
+	}, func(c csvReaderConfig) (*reader, error) {
+		r, err := newReader(c.Strategy, c.SchemaText, func(open record.Opener, schema *record.Schema) record.Source {
+			return csv.NewSource(open, csv.ReadOptions{
+				ReadOptions: c.options(schema), Separator: string(c.Separator), Quote: byte(c.Quote), Escape: byte(c.Escape),
+				Comment: byte(c.Comment), NoHeader: !c.HasHeader, IgnoreHeader: c.IgnoreHeader, KeepSpaces: !c.TrimFields,
+				AllText: c.Strategy == "csv-header-derived", NullString: c.NullString, Encoding: c.CharacterSet.Encoding,
+			})
+		})
+		if c.IgnoreHeader && c.SchemaText.String() == "" && c.Strategy != textProperty {
+			err = processors.Invalid("ignoreCsvHeaderColumnNames", "it needs a schemaText to name the columns")
+		}
+		return r, errors.Join(err, checkSeparator(c.Separator, c.Quote))
+	})
+}
+
+type jsonReaderConfig struct {
+	inferStrategy
+	textConfig
+}
+
+// JSONReader returns the type JsonTreeReader.
+func JSONReader() *processors.Type {
+	return processors.DefineService(processors.Spec{
+		Type: "JsonTreeReader", Category: readersCategory, Summary: "Reads a JSON array of objects, one object, or one object per line.",
+	}, func(c jsonReaderConfig) (*reader, error) {
+		return newReader(c.Strategy, c.SchemaText, func(open record.Opener, schema *record.Schema) record.Source {
+			return json.NewSource(open, json.ReadOptions{ReadOptions: c.options(schema), Encoding: c.CharacterSet.Encoding})
+		})
+	})
+}
+
+type xmlReaderConfig struct {
+	inferStrategy
+	textConfig
+	AsArray         bool   `prop:"expectRecordsAsArray" aka:"record_format" default:"true" doc:"Whether the root's children are the records. Otherwise the root is the only one."`
+	ParseAttributes bool   `prop:"parseXmlAttributes" default:"true" doc:"Whether attributes are fields."`
+	AttributePrefix string `prop:"attributePrefix" doc:"Text to put before the name of each attribute."`
+	ContentField    string `prop:"fieldNameForContent" aka:"content_field_name" default:"value" doc:"The field for the text of an element that also has attributes or children."`
+}
+
+// XMLReader returns the type XMLReader.
+func XMLReader() *processors.Type {
+	return processors.DefineService(processors.Spec{
+		Type: "XMLReader", Category: readersCategory, Summary: "Reads the children of an XML document's root as records.",
+	}, func(c xmlReaderConfig) (*reader, error) {
+		return newReader(c.Strategy, c.SchemaText, func(open record.Opener, schema *record.Schema) record.Source {
+			return xml.NewSource(open, xml.ReadOptions{
+				ReadOptions: c.options(schema), RootIsRecord: !c.AsArray, IgnoreAttributes: !c.ParseAttributes,
+				AttributePrefix: c.AttributePrefix, ContentField: c.ContentField, Encoding: c.CharacterSet.Encoding,
+			})
+		})
+	})
+}
+
+type avroReaderConfig struct {
+	Strategy   string        `prop:"schemaAccessStrategy" default:"embedded-avro-schema" choices:"embedded-avro-schema:Use Embedded Avro Schema|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. schema-text-property takes it from the attribute avro.schema."`
+	SchemaText expr.Template `prop:"schemaText" widget:"code" doc:"An Avro schema to give the records, matched to the file's own by name."`
+}
+
+// AvroReader returns the type AvroReader.
+func AvroReader() *processors.Type {
+	return processors.DefineService(processors.Spec{
+		Type: "AvroReader", Category: readersCategory, Summary: "Reads Avro files that embed their schema, with null, deflate, snappy or zstd blocks.",
+	}, func(c avroReaderConfig) (*reader, error) {
+		return newReader(c.Strategy, c.SchemaText, func(open record.Opener, schema *record.Schema) record.Source {
+			if schema == nil {
+				return avro.NewSource(open)
+			}
+			return avro.NewSource(open).As(schema)
+		})
+	})
+}

@@ -1,0 +1,135 @@
+package records
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/weirflow/weir/flowfile"
+	"github.com/weirflow/weir/flowfile/expr"
+	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/flowfile/record/avro"
+	"github.com/weirflow/weir/flowfile/record/csv"
+	"github.com/weirflow/weir/flowfile/record/json"
+	"github.com/weirflow/weir/flowfile/record/xml"
+	"github.com/weirflow/weir/processors"
+)
+
+const writersCategory = "Writers"
+
+// A writer is a processors.RecordWriter with one format.
+type writer struct {
+	schema *schemaSource
+	format record.Format
+}
+
+func (w *writer) Format(attributes flowfile.Attributes) (record.Format, *record.Schema, error) {
+	schema, err := w.schema.get(attributes)
+	return w.format, schema, err
+}
+
+// writerConfig holds what all writers have in common.
+type writerConfig struct {
+	Strategy   string        `prop:"schemaAccessStrategy" default:"inherit-record-schema" choices:"inherit-record-schema:Inherit Record Schema|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. schema-text-property takes it from the attribute avro.schema."`
+	SchemaText expr.Template `prop:"schemaText" widget:"code" doc:"An Avro schema for the output, matched to the records by name. If it is set, it is used."`
+}
+
+func (c writerConfig) writer(format record.Format) (*writer, error) {
+	schema, err := newSchemaSource(c.Strategy, c.SchemaText)
+	return &writer{schema, format}, err
+}
+
+type nullsConfig struct {
+	Suppress string `prop:"suppressNullValues" aka:"suppress-nulls" default:"never-suppress" choices:"never-suppress:Never Suppress|always-suppress:Always Suppress|suppress-missing:Suppress Missing Values" doc:"Which fields without a value to leave out. suppress-missing leaves out only those that the input did not have."`
+}
+
+func (c nullsConfig) omits() (null, missing bool) {
+	return c.Suppress == "always-suppress", c.Suppress == "suppress-missing"
+}
+
+type csvWriterConfig struct {
+	writerConfig
+	Separator       mark               `prop:"valueSeparator" default:"," doc:"What separates cells."`
+	RecordSeparator mark               `prop:"recordSeparator" default:"\\n" doc:"What ends a row."`
+	Quote           character          `prop:"quoteCharacter" default:"\"" doc:"What quotes a cell."`
+	QuoteMode       string             `prop:"quoteMode" default:"MINIMAL" choices:"MINIMAL:Quote Minimal|ALL:Quote All Values|NON_NUMERIC:Quote Non-Numeric Values|NONE:Do Not Quote Values" doc:"Which cells to quote. With NONE, a cell that needs quotes is a failure."`
+	IncludeHeader   bool               `prop:"includeHeaderLine" default:"true" doc:"Whether to write a header."`
+	NullString      string             `prop:"nullString" doc:"What to write for null. Without it, an empty cell."`
+	EscapeFormulas  bool               `prop:"escapeFormulas" default:"false" doc:"Whether to put an apostrophe before text that a spreadsheet would run as a formula."`
+	CharacterSet    processors.Charset `prop:"characterSet" aka:"csvutils-character-set" default:"UTF-8" doc:"The output's encoding. A character that it lacks is a failure."`
+	timeConfig
+}
+
+// CSVWriter returns the type CSVRecordSetWriter.
+func CSVWriter() *processors.Type {
+	return processors.DefineService(processors.Spec{
+		Type: "CSVRecordSetWriter", Category: writersCategory, Summary: "Writes comma-separated values, with anything nested as JSON in its cell.",
+	}, func(c csvWriterConfig) (*writer, error) {
+		w, err := c.writer(csv.Format{
+			Separator: string(c.Separator), RecordSeparator: string(c.RecordSeparator), Quote: byte(c.Quote),
+			Quoting:  map[string]csv.Quoting{"ALL": csv.QuoteAll, "NON_NUMERIC": csv.QuoteNonNumeric, "NONE": csv.QuoteNone}[c.QuoteMode],
+			NoHeader: !c.IncludeHeader, NullString: c.NullString, EscapeFormulas: c.EscapeFormulas,
+			Times: c.times(), Encoding: c.CharacterSet.Encoding,
+		})
+		if strings.Contains(c.NullString, string(c.Separator)) || strings.ContainsAny(c.NullString, "\r\n"+string(rune(c.Quote))) {
+			err = errors.Join(err, processors.Invalid("nullString", "it cannot contain the separator, a quote or a line break"))
+		}
+		return w, errors.Join(err, checkSeparator(c.Separator, c.Quote))
+	})
+}
+
+type jsonWriterConfig struct {
+	writerConfig
+	Grouping string `prop:"outputGrouping" default:"output-array" choices:"output-array:Array|output-oneline:One Line Per Object" doc:"Whether to write one array, or one object per line."`
+	Pretty   bool   `prop:"prettyPrintJson" default:"false" doc:"Whether to indent."`
+	nullsConfig
+	timeConfig
+}
+
+// JSONWriter returns the type JsonRecordSetWriter.
+func JSONWriter() *processors.Type {
+	return processors.DefineService(processors.Spec{
+		Type: "JsonRecordSetWriter", Category: writersCategory, Summary: "Writes a JSON array, or one object per line.",
+	}, func(c jsonWriterConfig) (*writer, error) {
+		format := json.Format{Lines: c.Grouping == "output-oneline", JSONStyle: record.JSONStyle{Pretty: c.Pretty, Times: c.times()}}
+		if format.OmitNull, format.OmitMissing = c.omits(); format.Lines && format.Pretty {
+			return nil, processors.Invalid("prettyPrintJson", "one line per object cannot be indented; change one of the two")
+		}
+		return c.writer(format)
+	})
+}
+
+type xmlWriterConfig struct {
+	writerConfig
+	Root            string `prop:"nameOfRootTag" aka:"root_tag_name" default:"root" doc:"The element around all records."`
+	Record          string `prop:"nameOfRecordTag" aka:"record_tag_name" default:"record" doc:"The element around each record."`
+	Pretty          bool   `prop:"prettyPrintXml" default:"false" doc:"Whether to indent."`
+	OmitDeclaration bool   `prop:"omitXmlDeclaration" default:"false" doc:"Whether to leave out the XML declaration."`
+	nullsConfig
+	timeConfig
+}
+
+// XMLWriter returns the type XMLRecordSetWriter.
+func XMLWriter() *processors.Type {
+	return processors.DefineService(processors.Spec{
+		Type: "XMLRecordSetWriter", Category: writersCategory, Summary: "Writes XML in UTF-8, with an array as a repeated element.",
+	}, func(c xmlWriterConfig) (*writer, error) {
+		format := xml.Format{Root: c.Root, Record: c.Record, Pretty: c.Pretty, OmitDeclaration: c.OmitDeclaration, Times: c.times()}
+		format.OmitNull, format.OmitMissing = c.omits()
+		return c.writer(format)
+	})
+}
+
+type avroWriterConfig struct {
+	writerConfig
+	Compression string `prop:"compressionFormat" default:"NONE" choices:"NONE:null|DEFLATE|SNAPPY|ZSTD:Zstandard" doc:"How blocks are compressed."`
+}
+
+// AvroWriter returns the type AvroRecordSetWriter.
+func AvroWriter() *processors.Type {
+	return processors.DefineService(processors.Spec{
+		Type: "AvroRecordSetWriter", Category: writersCategory, Summary: "Writes an Avro file that embeds its schema.",
+	}, func(c avroWriterConfig) (*writer, error) {
+		codecs := map[string]avro.Codec{"NONE": avro.Null, "DEFLATE": avro.Deflate, "SNAPPY": avro.Snappy, "ZSTD": avro.Zstandard}
+		return c.writer(avro.Format{Codec: codecs[c.Compression]})
+	})
+}

@@ -1,0 +1,56 @@
+// The flow's status, kept current over the websocket.
+
+import { find } from "./dom.js";
+
+/**
+ * @typedef {object} Processor
+ * @property {"running" | "stopping" | "stopped"} state
+ * @property {number} in
+ * @property {number} bytesIn
+ * @property {number} out
+ * @property {number} bytesOut
+ * @property {number} failed
+ * @property {number} quarantined
+ * @property {string} problem
+ */
+/** @typedef {{count: number, bytes: number, maxCount: number, maxBytes: number, full: boolean, problem: string}} Queue */
+/** @typedef {{id: number, time: string, level: string, processor: string, message: string}} Bulletin */
+/** @typedef {{type: "snapshot" | "change", processors: Record<string, Processor>, queues: Record<string, Queue>, bulletins: Bulletin[]}} Message */
+
+export const status = {
+  /** @type {Map<string, Processor>} */
+  processors: new Map(),
+  /** @type {Map<string, Queue>} */
+  queues: new Map(),
+};
+
+/**
+ * Connects, and connects again whenever the connection is lost.
+ * @param {(message: Message) => void} listener is called before the message is merged into status
+ * @param {() => void} merged is called after that
+ */
+export function follow(listener, merged) {
+  const socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/v1/live`);
+  socket.addEventListener("message", (event) => {
+    const message = /** @type {Message} */ (JSON.parse(event.data));
+    find("#offline").hidden = true;
+    if (message.type === "snapshot") {
+      status.processors.clear();
+      status.queues.clear();
+    }
+    listener(message);
+    for (const [id, processor] of Object.entries(message.processors)) status.processors.set(id, processor);
+    for (const [id, queue] of Object.entries(message.queues)) status.queues.set(id, queue);
+    merged();
+  });
+  socket.addEventListener("close", () => setTimeout(retry, 500));
+
+  // A websocket does not tell why it failed, so a plain request finds out first.
+  async function retry() {
+    const response = await fetch("/api/v1/status").catch(() => null);
+    if (response?.status === 401) return location.assign("/login");
+    find("#offline").hidden = false;
+    if (response?.ok) follow(listener, merged);
+    else setTimeout(retry, 1000);
+  }
+}

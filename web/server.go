@@ -1,0 +1,115 @@
+// Package web serves an engine's pages, API and websocket, all behind a login.
+// It imports only layers 0 to 7.
+package web
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/weirflow/weir/flow/engine"
+	"github.com/weirflow/weir/flowfile/repo"
+	"github.com/weirflow/weir/processors"
+	"github.com/weirflow/weir/ui"
+	"github.com/weirflow/weir/web/internal/auth"
+)
+
+const (
+	maxBody = 1 << 20
+	policy  = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+// Config is what a Server needs.
+type Config struct {
+	Engine   *engine.Engine
+	Repo     *repo.Repo
+	Registry *processors.Registry
+	Log      *slog.Logger
+	// Token, unless empty, is an administrator's bearer token.
+	Token string
+	// ExamplesDir is where an example that is opened in the browser gets its folders.
+	ExamplesDir string
+}
+
+// A Server is an http.Handler for one engine.
+type Server struct {
+	config   Config
+	accounts *auth.Accounts
+	cookie   string
+	handler  http.Handler
+	// editing lets one change of the flow happen at a time.
+	editing sync.Mutex
+	// sockets counts the open websockets, which http.Server does not wait for.
+	sockets sync.WaitGroup
+}
+
+// New returns a server, and makes the administrator if the data folder has none.
+func New(config Config) (*Server, error) {
+	accounts, err := auth.Open(config.Repo, time.Now)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := filepath.Abs(config.Repo.Dir())
+	// Browsers share cookies between ports, so each data folder names its own.
+	s := &Server{config: config, accounts: accounts, cookie: "weir_session_" + auth.Hash(dir)[:8]}
+
+	private := http.NewServeMux()
+	s.addPages(private)
+	s.addAPI(private)
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", s.health)
+	mux.Handle("GET /static/", http.StripPrefix("/static", staticFiles(ui.Static())))
+	mux.HandleFunc("GET /login", s.loginPage)
+	mux.HandleFunc("POST /login", s.logIn)
+	mux.Handle("/", s.requireLogin(private))
+	s.handler = http.MaxBytesHandler(http.NewCrossOriginProtection().Handler(mux), maxBody)
+	return s, err
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Content-Security-Policy", policy)
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Referrer-Policy", "same-origin")
+	header.Set("Cache-Control", "no-store")
+	s.handler.ServeHTTP(w, r)
+}
+
+// Serve answers on a listener until ctx ends, and then returns nil.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	const closeLimit = 2 * time.Second
+	server := &http.Server{
+		Handler: s, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+		ErrorLog:    slog.NewLogLogger(s.config.Log.Handler(), slog.LevelDebug),
+	}
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(listener) }()
+	select {
+	case err := <-served:
+		return errors.Join(err, server.Close())
+	case <-ctx.Done():
+	}
+	limit, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeLimit)
+	defer cancel()
+	if server.Shutdown(limit) != nil {
+		_ = server.Close()
+	}
+	s.sockets.Wait()
+	return nil
+}
+
+func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
+	if s.config.Repo.Err() != nil {
+		http.Error(w, "the data folder cannot be written", http.StatusServiceUnavailable)
+		return
+	}
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = w.Write([]byte("ok\n"))
+}
