@@ -8,9 +8,10 @@ import (
 // Content is stored as blocks, each followed by its checksum, so that a reader
 // can verify bytes before it hands them on. Only the last block may be short.
 const (
-	blockSize    = 64 << 10
+	// A frame is a block with its checksum. Whole pages make writing markedly cheaper.
+	frameSize    = 64 << 10
 	checksumSize = 4
-	frameSize    = blockSize + checksumSize
+	blockSize    = frameSize - checksumSize
 	// Content that fits one buffer counts as small.
 	bufferFrames = 4
 )

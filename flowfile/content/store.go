@@ -41,6 +41,8 @@ type Store struct {
 	shared     *openFile
 	unsynced   map[uint64]*openFile
 	newEntries bool
+	doomed     []uint64
+	removing   sync.WaitGroup
 }
 
 // An openFile is a content file that is being written or waits to be synced.
@@ -108,9 +110,8 @@ func (s *Store) Release(c flowfile.Claim) {
 
 func (s *Store) release(id uint64) {
 	s.mu.Lock()
-	s.holds[id]--
-	last := s.holds[id] == 0
-	if last {
+	defer s.mu.Unlock()
+	if s.holds[id]--; s.holds[id] == 0 {
 		delete(s.holds, id)
 		if f := s.unsynced[id]; f != nil {
 			delete(s.unsynced, id)
@@ -119,12 +120,28 @@ func (s *Store) release(id uint64) {
 		if s.shared != nil && s.shared.id == id {
 			s.retireShared()
 		}
+		s.remove(id)
 	}
-	s.mu.Unlock()
-	if last {
-		// A file that stays behind is removed by the next Open.
-		_ = s.fs.Remove(s.path(id))
+}
+
+// remove deletes a file in the background, since a large one takes longer than
+// many commits. The caller holds the lock.
+func (s *Store) remove(id uint64) {
+	if s.doomed = append(s.doomed, id); len(s.doomed) > 1 {
+		return
 	}
+	s.removing.Go(func() {
+		for more := true; more; {
+			// A file that stays behind is removed by the next Open.
+			_ = s.fs.Remove(s.path(id))
+			s.mu.Lock()
+			if s.doomed = s.doomed[1:]; len(s.doomed) > 0 {
+				id = s.doomed[0]
+			}
+			more = len(s.doomed) > 0
+			s.mu.Unlock()
+		}
+	})
 }
 
 // leave ends one use of the descriptor. The caller holds the store's lock.
@@ -191,5 +208,6 @@ func (s *Store) Close() error {
 		s.retireShared()
 	}
 	s.mu.Unlock()
+	s.removing.Wait()
 	return s.Sync()
 }

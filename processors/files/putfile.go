@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -176,8 +177,10 @@ func (p *putFile) fill(s processors.Session, f *flowfile.FlowFile, path string) 
 	if err := p.setAccess(file, f.Attributes); err != nil {
 		return err
 	}
-	buffer := make([]byte, min(f.Content.Size+1, 64<<10))
-	if _, err := io.CopyBuffer(io.NewOffsetWriter(disk.Eager(file), 0), content, buffer); err != nil {
+	// Large writes of whole pages cost the kernel least.
+	out := bufio.NewWriterSize(io.NewOffsetWriter(disk.Eager(file), 0), int(min(f.Content.Size+1, 512<<10)))
+	_, err = out.ReadFrom(content)
+	if err = cmp.Or(err, out.Flush()); err != nil {
 		return err
 	}
 	if text := p.LastModifiedTime.Eval(f.Attributes); text != "" {
