@@ -1,0 +1,66 @@
+package main
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/weirflow/weir/flow/engine"
+)
+
+// call sends a request with the token, and decodes any answer into result.
+func (s *server) call(method, path, body string, result any) {
+	s.t.Helper()
+	request := must(http.NewRequest(method, s.base+"/api/v1/"+path, strings.NewReader(body)))
+	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode >= http.StatusBadRequest {
+		s.t.Fatalf("%s %s gave %s: %s", method, path, response.Status, must(io.ReadAll(response.Body)))
+	}
+	if result != nil {
+		if err := json.NewDecoder(response.Body).Decode(result); err != nil {
+			s.t.Fatal(err)
+		}
+	}
+}
+
+func (s *server) status() (status engine.Status) {
+	s.call(http.MethodGet, "status", "", &status)
+	return status
+}
+
+func TestARestartResumesTheStoredFlowWithItsParametersAndQueues(t *testing.T) {
+	f := newFolder(t)
+	f.write("flow.yaml", convertFlow)
+	f.write("other/a.csv", "price\n1\n")
+	s := f.serve("--flow", "flow.yaml", "--param", "in=other")
+	s.call(http.MethodPost, "processors/read/start", "", nil)
+	await(t, "the file is queued", func() bool { return s.status().Queues["read->convert"].Count == 1 })
+	f.run("serve --listen 127.0.0.1:0", 2, "is in use by another Weir process")
+	f.run("serve --data second --listen "+strings.TrimPrefix(s.base, "http://"), 2, "--listen")
+	s.stop(syscall.SIGKILL, -1)
+
+	f.write("other/b.csv", "price\n2\n")
+	f.write("flow.yaml", strings.Replace(convertFlow, "directory: out", "directory: new", 1))
+	s = f.serve("--flow", "flow.yaml")
+	await(t, "both files are queued", func() bool { return s.status().Queues["read->convert"].Count == 2 })
+	if state := s.status().Processors["convert"].State; state != engine.Stopped {
+		t.Errorf("convert is %s", state)
+	}
+	s.stop(syscall.SIGTERM, 0)
+	if !strings.Contains(s.stderr.String(), "--replace") {
+		t.Errorf("nothing says that the file was not loaded:\n%s", &s.stderr)
+	}
+
+	s = f.serve("--flow", "flow.yaml", "--replace", "--param", "in=other", "--start")
+	await(t, "the new flow has written both", func() bool { return len(f.list("new/*.csv")) == 2 })
+	s.stop(syscall.SIGINT, 0)
+}

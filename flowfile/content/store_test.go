@@ -1,0 +1,151 @@
+package content
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"os"
+	"testing"
+
+	"github.com/weirflow/weir/flowfile"
+	"github.com/weirflow/weir/flowfile/disk"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func open(t *testing.T, dir string, holds map[uint64]int64) *Store {
+	s := must(Open(disk.OS{}, dir, holds, 0))
+	t.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+func noise(size int) []byte {
+	data := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{byte(size)}).Read(data)
+	return data
+}
+
+func put(s *Store, data []byte) flowfile.Claim {
+	w := s.Create()
+	for len(data) > 0 {
+		n := min(len(data), 50_000)
+		must(w.Write(data[:n]))
+		data = data[n:]
+	}
+	return must(w.Finish())
+}
+
+func get(s *Store, c flowfile.Claim) ([]byte, error) {
+	r, err := s.Read(c)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return io.ReadAll(r)
+}
+
+func files(s *Store) int {
+	s.removing.Wait()
+	return len(must(os.ReadDir(s.dir)))
+}
+
+func TestEverySizeComesBack(t *testing.T) {
+	s := open(t, t.TempDir(), map[uint64]int64{})
+	const full = bufferFrames * blockSize
+	for _, size := range []int{0, 1, blockSize - 1, blockSize, blockSize + 1, full - 1, full, full + 1, 2 * full, 3*full + 17} {
+		data := noise(size)
+		claim := put(s, data)
+		if got := must(get(s, claim)); claim.Size != int64(size) || !bytes.Equal(got, data) {
+			t.Errorf("%d bytes came back as %d, or changed", size, len(got))
+		}
+		s.Release(claim)
+	}
+	if n := files(s); n != 0 {
+		t.Errorf("%d files are left", n)
+	}
+}
+
+func TestSmallContentPinsOnlyASmallFile(t *testing.T) {
+	s := open(t, t.TempDir(), map[uint64]int64{})
+	tiny := put(s, []byte("tiny"))
+	var others []flowfile.Claim
+	for range 100 {
+		others = append(others, put(s, noise(100_000)))
+	}
+	others = append(others, put(s, noise(1<<20)))
+	if n := files(s); n != 4 {
+		t.Errorf("10 MB of small contents and a large one take %d files, want 4", n)
+	}
+	for _, c := range others {
+		s.Release(c)
+	}
+	if size := must(os.Stat(s.path(tiny.File))).Size(); files(s) != 1 || size > sharedFileSize+int64(len(buffer{})) {
+		t.Errorf("%d files are left, and the tiny content's has %d bytes", files(s), size)
+	}
+}
+
+func TestContentOutlivesItsLastClaimWhileItIsRead(t *testing.T) {
+	s := open(t, t.TempDir(), map[uint64]int64{})
+	claim := put(s, noise(1<<20))
+	r := must(s.Read(claim))
+	s.Release(claim)
+	if files(s) != 1 || !bytes.Equal(must(io.ReadAll(r)), noise(1<<20)) {
+		t.Error("the content went while it was open")
+	}
+	_ = r.Close()
+	if files(s) != 0 || s.Hold(claim) == nil {
+		t.Error("the content stayed after its reader closed")
+	}
+}
+
+func TestDamageIsNeverHandedOn(t *testing.T) {
+	for name, damage := range map[string]func(path string, stored []byte) error{
+		"a flipped bit": func(path string, stored []byte) error {
+			stored[5*frameSize+9] ^= 4
+			return os.WriteFile(path, stored, 0o600)
+		},
+		"a block in the wrong place": func(path string, stored []byte) error {
+			copy(stored[frameSize:], stored[:frameSize])
+			return os.WriteFile(path, stored, 0o600)
+		},
+		"truncation": func(path string, stored []byte) error { return os.Truncate(path, int64(len(stored)-1)) },
+		"deletion":   func(path string, _ []byte) error { return os.Remove(path) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := open(t, t.TempDir(), map[uint64]int64{})
+			data := noise(1 << 20)
+			claim := put(s, data)
+			if err := damage(s.path(claim.File), must(os.ReadFile(s.path(claim.File)))); err != nil {
+				t.Fatal(err)
+			}
+			if got, err := get(s, claim); !errors.Is(err, ErrDamaged) || !bytes.HasPrefix(data, got) {
+				t.Errorf("got %d bytes and %v, want only good bytes and ErrDamaged", len(got), err)
+			}
+		})
+	}
+}
+
+func TestOpenDeletesWhatWasNeverCommitted(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir, map[uint64]int64{})
+	kept, orphan := put(s, noise(1<<20)), put(s, noise(1<<20))
+	aborted := s.Create()
+	must(aborted.Write(noise(1 << 20)))
+	aborted.Abort()
+	if err := s.Close(); err != nil || files(s) != 2 {
+		t.Fatalf("%d files, %v", files(s), err)
+	}
+	s = open(t, dir, map[uint64]int64{kept.File: 1})
+	if files(s) != 1 || len(must(get(s, kept))) != 1<<20 {
+		t.Errorf("%d files are left, want only the held one", files(s))
+	}
+	if next := put(s, []byte("x")); next.File <= orphan.File {
+		t.Errorf("file number %d is used again", next.File)
+	}
+}
