@@ -19,6 +19,8 @@ type Pattern struct {
 	// cannot quote literal text, so none of it may reach them.
 	shape  *regexp.Regexp
 	layout string
+	// hasDate says that the pattern names a day, against which a weekday can be checked.
+	hasDate bool
 }
 
 type piece struct {
@@ -56,6 +58,7 @@ var fields = map[byte][]field{
 func Compile(source string) (*Pattern, error) {
 	p := &Pattern{source: source}
 	quoted := false
+	var has [256]bool
 	for rest := source; rest != ""; {
 		c := rest[0]
 		run := 1
@@ -69,7 +72,7 @@ func Compile(source string) (*Pattern, error) {
 			p.addLiteral(rest[:1])
 		default:
 			run = len(rest) - len(strings.TrimLeft(rest, rest[:1]))
-			if c == 'S' && run <= 9 {
+			if has[c] = true; c == 'S' && run <= 9 {
 				p.pieces = append(p.pieces, piece{fractionDigits: run})
 			} else if meanings := fields[c]; meanings != nil {
 				p.pieces = append(p.pieces, piece{field: meanings[min(run, len(meanings))-1]})
@@ -79,9 +82,15 @@ func Compile(source string) (*Pattern, error) {
 		}
 		rest = rest[run:]
 	}
-	if quoted {
+	switch {
+	case quoted:
 		return nil, fmt.Errorf("the date pattern %q has a quote that is not closed", source)
+	case has['h'] && !has['a']:
+		return nil, fmt.Errorf("the date pattern %q cannot tell morning from afternoon; use HH for 24 hours, or add a for AM and PM", source)
+	case has['m'] && !has['M'] && (has['d'] || has['y']) && !has['H'] && !has['h']:
+		return nil, fmt.Errorf("the date pattern %q has minutes but no month; use MM for the month", source)
 	}
+	p.hasDate = has['d'] && has['M'] && (has['y'] || has['u'])
 	return p, p.compileShape()
 }
 
@@ -130,6 +139,9 @@ func (p *Pattern) Append(dst []byte, t time.Time) []byte {
 			dst = append(dst, piece.literal...)
 		case piece.fractionDigits > 0:
 			dst = append(dst, strconv.Itoa(1e9 + t.Nanosecond())[1:1+piece.fractionDigits]...)
+		case piece.field == fields['H'][0]:
+			// Go has no layout for an hour without its leading zero.
+			dst = strconv.AppendInt(dst, int64(t.Hour()), 10)
 		default:
 			dst = t.AppendFormat(dst, piece.layout)
 		}
@@ -145,13 +157,20 @@ func (p *Pattern) Parse(text string) (t time.Time, ok bool) {
 	}
 	var values strings.Builder
 	var nanos int
+	var weekday string
 	for i, piece := range p.pieces {
 		if piece.fractionDigits > 0 {
 			nanos, _ = strconv.Atoi((groups[i+1] + "00000000")[:9])
 		} else if piece.literal == "" {
 			values.WriteString(strings.ToUpper(groups[i+1]) + "|")
 		}
+		if p.hasDate && strings.HasPrefix(piece.layout, "Mon") {
+			weekday = strings.ToLower(groups[i+1])
+		}
 	}
 	t, err := time.Parse(p.layout, values.String())
+	if !strings.HasPrefix(strings.ToLower(t.Weekday().String()), weekday) {
+		return t, false
+	}
 	return t.Add(time.Duration(nanos)), err == nil
 }

@@ -53,13 +53,14 @@ func Compile(source string) (Template, error) {
 
 // attributeName reads from just after "${" to just after "}".
 func attributeName(s string) (name, rest string, err error) {
-	s = strings.TrimSpace(s)
+	const spaces = " \t\r\n"
+	s = strings.TrimLeft(s, spaces)
 	if s != "" && (s[0] == '\'' || s[0] == '"') {
 		name, rest, _ = strings.Cut(s[1:], s[:1])
-	} else if end := strings.IndexAny(s, "}:({$, \t\n"); end >= 0 {
+	} else if end := strings.IndexAny(s, "}:({$,"+spaces); end >= 0 {
 		name, rest = s[:end], s[end:]
 	}
-	switch rest = strings.TrimLeft(rest, " \t\n"); {
+	switch rest = strings.TrimLeft(rest, spaces); {
 	case rest == "":
 		return "", "", fmt.Errorf(`"${" is not closed; write "$${" for those characters themselves`)
 	case rest[0] == ':' || rest[0] == '(':

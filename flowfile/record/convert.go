@@ -21,6 +21,8 @@ type Converter struct {
 	// Untyped says that strings are cells of a format without types, so that a
 	// union reads "3" as a number if it can.
 	Untyped bool
+	// LiteralText says that a string never holds a nested value as JSON.
+	LiteralText bool
 	// DecimalComma lets a comma stand for the point.
 	DecimalComma bool
 	// KeepSpelling lets a double keep the text that it was read from.
@@ -97,8 +99,10 @@ func (c *Converter) Convert(v Value, t *Type) (Value, error) {
 		return c.union(v, t)
 	case t.Kind == Null:
 		return v, misfit(v, t)
+	case c.Untyped && v.kind == String && v.text == "" && t.Kind != Array:
+		return c.Convert(Value{}, t)
 	}
-	if v.kind == String && v.text != "" && (v.text[0] == '[' || v.text[0] == '{') {
+	if v.kind == String && !c.LiteralText && v.text != "" && (v.text[0] == '[' || v.text[0] == '{') {
 		// This is how nested values stand in a CSV cell.
 		if parsed, err := ParseJSON(v.text); err == nil && (parsed.kind == Array) == (t.Kind == Array) {
 			v = parsed
@@ -146,72 +150,6 @@ func (c *Converter) record(v Value, t *Type) (Value, error) {
 		}
 	}
 	return RecordOf(fieldNames(t.Fields), items), nil
-}
-
-// union takes the first branch that holds v, trying the most alike first.
-func (c *Converter) union(v Value, t *Type) (Value, error) {
-	if c.Untyped && v.kind == String {
-		for _, b := range t.Branches {
-			if b.Kind != String && b.Kind != Bytes && b.Kind.IsScalar() {
-				if out, err := c.scalar(v, b); err == nil && (!b.Kind.IsNumber() || !looksLikeCode(v.text)) {
-					return out, nil
-				}
-			}
-		}
-	}
-	var firstErr error
-	for likeness := range 4 {
-		for _, b := range t.Branches {
-			if likenessOf(v, b) != likeness {
-				continue
-			}
-			out, err := c.Convert(v, b)
-			if err == nil {
-				return out, nil
-			}
-			if firstErr == nil && likeness < 3 {
-				firstErr = err
-			}
-		}
-	}
-	if firstErr == nil {
-		firstErr = misfit(v, t)
-	}
-	return v, firstErr
-}
-
-// likenessOf ranks a branch for a value: 0 for a record with all of its fields,
-// 1 for the same kind, 2 for a related kind, and 3 for any other.
-func likenessOf(v Value, b *Type) int {
-	switch {
-	case b.Kind == Record && v.kind == Record:
-		if _, unused := Match(b.Fields, v.names); len(unused) == 0 {
-			return 0
-		}
-		return 3
-	case b.Kind == v.kind:
-		return 1
-	case b.Kind.IsNumber() && v.kind.IsNumber(), b.Kind == Map && v.kind == Record:
-		return 2
-	}
-	return 3
-}
-
-// Branch returns which branch of a union a converted value belongs to, or -1.
-func (t *Type) Branch(v Value) int {
-	for i, b := range t.Branches {
-		if b.Kind != v.kind || v.kind == Record && !slices.Equal(v.names, fieldNames(b.Fields)) {
-			continue
-		}
-		if !slices.ContainsFunc(t.Branches[i+1:], func(other *Type) bool { return other.Kind == v.kind }) {
-			return i
-		}
-		again, err := new(Converter).Convert(v, b)
-		if err == nil && slices.Equal(again.AppendPacked(nil), v.AppendPacked(nil)) {
-			return i
-		}
-	}
-	return -1
 }
 
 func misfit(v Value, t *Type) error {

@@ -115,7 +115,9 @@ func (c *Converter) fitNumber(n number.Number, text string, t *Type) (v Value, f
 	if n.Scale() > t.Scale {
 		text = number.Shortest(text)
 	}
-	n, _ = number.Scan(text)
+	if n, fits = number.Scan(text); !fits {
+		return v, false
+	}
 	if t.Kind == Decimal {
 		return t.OfText(text), n.Scale() <= t.Scale && n.WholeDigits() <= t.Precision-t.Scale
 	}
@@ -140,7 +142,9 @@ func (c *Converter) toTemporal(v Value, t *Type) (Value, error) {
 		ok := parts != 0 && (parts&isotime.Date == 0) == (t.Kind == Time) && (parts&isotime.Offset == 0 || t.Kind == Timestamp)
 		if pattern != nil {
 			if custom, matches := pattern.Parse(v.text); matches {
-				when, ok = custom, true
+				// Only an instant can take in an offset without showing another day or hour.
+				_, offset := custom.Zone()
+				when, ok = custom, offset == 0 || t.Kind == Timestamp
 			}
 		} else if ticks, isNumber := NumberOf(v.text); isNumber && isTimestamp {
 			return c.toTemporal(ticks, t)

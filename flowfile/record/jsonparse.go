@@ -34,6 +34,8 @@ type JSONParser struct {
 	// names and items are stacks that hold the members of the open objects and arrays.
 	names []string
 	items []Value
+	// count is how many values the current one has so far.
+	count int
 }
 
 // Reset starts on a new text.
@@ -49,7 +51,7 @@ func (p *JSONParser) Offset() int { return int(p.decoder.InputOffset()) }
 // Next returns the next value or io.EOF. The value's own Names and Items are
 // valid until the next call; those of the values inside it stay valid.
 func (p *JSONParser) Next() (Value, error) {
-	p.names, p.items = p.names[:0], p.items[:0]
+	p.names, p.items, p.count = p.names[:0], p.items[:0], 0
 	return p.value(0)
 }
 
@@ -91,6 +93,9 @@ func (p *JSONParser) nested(isObject bool, depth int) (Value, error) {
 	}
 	firstName, firstItem := len(p.names), len(p.items)
 	for next := p.decoder.PeekKind(); next != '}' && next != ']'; next = p.decoder.PeekKind() {
+		if p.count++; p.count > MaxValues {
+			return Value{}, fmt.Errorf("the record has more than %d values", MaxValues)
+		}
 		if isObject {
 			name, err := p.value(depth + 1)
 			if err != nil {

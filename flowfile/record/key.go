@@ -70,16 +70,31 @@ func appendDecimalKey(dst []byte, plain string) []byte {
 	return dst
 }
 
+// appendNumberKey writes a number of any kind. Minus infinity borrows Int, the kind before Long.
+func appendNumberKey(dst []byte, v Value) []byte {
+	text := v.String()
+	if v.kind == Float || v.kind == Double {
+		n, finite := number.Scan(text)
+		switch {
+		case finite:
+			text = number.Plain(n, text)
+		case v.Float() < 0:
+			return append(dst, byte(Int))
+		default:
+			return appendFloatKey(append(dst, byte(Long), 0xff), v.Float())
+		}
+	}
+	return appendDecimalKey(append(dst, byte(Long)), text)
+}
+
 // appendValueKey orders values of different sorts by kind, with all numbers as one sort.
 func appendValueKey(dst []byte, v Value) []byte {
 	if v.kind.IsNumber() {
-		text := v.String()
-		if n, ok := number.Scan(text); ok {
-			return appendDecimalKey(append(dst, byte(Long)), number.Plain(n, text))
-		}
-		return appendFloatKey(append(dst, byte(Double)), v.Float())
+		return appendNumberKey(dst, v)
 	}
-	dst = append(dst, byte(v.kind))
+	if dst = append(dst, byte(v.kind)); v.kind == Record {
+		dst = binary.BigEndian.AppendUint32(dst, v.branch)
+	}
 	switch storageOf(v.kind) {
 	case asInts:
 		return appendIntKey(append(dst, v.scale), v.Int())

@@ -9,7 +9,7 @@ import (
 // The form is for scratch use within one process, not for storage.
 func (v Value) AppendPacked(dst []byte) []byte {
 	dst = binary.AppendUvarint(append(dst, byte(v.kind), v.scale), v.bits)
-	dst = appendCounted(dst, v.text)
+	dst = appendCounted(binary.AppendUvarint(dst, uint64(v.branch)), v.text)
 	dst = binary.AppendUvarint(dst, uint64(len(v.items)))
 	for i, item := range v.items {
 		if v.kind != Array {
@@ -55,7 +55,7 @@ func (u *unpacker) text() (s string) {
 }
 
 func (u *unpacker) value() Value {
-	v := Value{kind: Kind(u.number()), scale: uint8(u.number()), bits: u.number(), text: u.text()}
+	v := Value{kind: Kind(u.number()), scale: uint8(u.number()), bits: u.number(), branch: uint32(u.number()), text: u.text()}
 	for n := u.number(); n > 0 && !u.broken; n-- {
 		if v.kind != Array {
 			v.names = append(v.names, u.text())

@@ -15,6 +15,8 @@ const (
 	MaxFields = 16_384
 	// MaxDepth bounds how deep values nest.
 	MaxDepth = 200
+	// MaxValues bounds the values nested in one record, or in one Avro block.
+	MaxValues = 4_000_000
 )
 
 // Batches is a stream of records.

@@ -13,6 +13,8 @@ import (
 type Value struct {
 	kind  Kind
 	scale uint8
+	// branch is one more than the value's position in its union, or 0 if that is not known.
+	branch uint32
 	// bits holds a whole number or a double. In a null it marks a missing field.
 	bits uint64
 	// text holds a String, Bytes or Decimal, and the spelling that a Double was read with.
@@ -88,6 +90,13 @@ func (t *Type) OfFloat(f float64) Value { return Value{kind: t.Kind, bits: math.
 // OfText returns the value that a column of type t stores as s. See Column.Text.
 func (t *Type) OfText(s string) Value { return Value{kind: t.Kind, text: s} }
 
+// InBranch returns the value marked as belonging to Branches[i] of its union.
+// Nothing else tells apart two branches that hold the same values.
+func (v Value) InBranch(i int) Value {
+	v.branch = uint32(i + 1)
+	return v
+}
+
 // Kind returns the value's kind.
 func (v Value) Kind() Kind { return v.kind }
 
@@ -159,7 +168,7 @@ func (v Value) Quoted() string {
 	s := v.String()
 	if len(s) > most {
 		end := most
-		for !utf8.RuneStart(s[end]) {
+		for end > 0 && !utf8.RuneStart(s[end]) {
 			end--
 		}
 		s = s[:end] + "…"

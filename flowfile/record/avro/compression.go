@@ -80,7 +80,8 @@ func (f *inflater) inflate(codec Codec, block []byte) (_ []byte, err error) {
 func (f *inflater) unsnap(block []byte) ([]byte, error) {
 	end := max(len(block)-crc32.Size, 0)
 	size, err := snappy.DecodedLen(block[:end])
-	if err != nil {
+	// No element of snappy's format yields more than 64 bytes for its 3.
+	if err != nil || size > 22*len(block) {
 		return nil, errMalformed
 	}
 	if size > record.MaxRecordSize {

@@ -1,10 +1,12 @@
 package avro
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/weirflow/weir/flowfile/record"
@@ -129,14 +131,21 @@ func (d *decoder) text(n *node) (text []byte) {
 		return nil
 	}
 	d.scratch = appendDecimalText(d.scratch[:0], text, n.typ.Scale)
+	if whole, _, _ := bytes.Cut(bytes.TrimLeft(d.scratch, "-0"), []byte(".")); len(whole) > n.typ.Precision-n.typ.Scale {
+		d.fail(fmt.Errorf("%s has too many digits for a %s", d.scratch, n.typ))
+	}
 	return d.scratch
 }
 
 // into decodes one value straight into a column.
 func (d *decoder) into(c *record.Column, field *node) {
+	if !field.typ.Kind.IsScalar() {
+		c.Append(d.value(field, 0))
+		return
+	}
 	switch n := d.branch(field); {
-	case n.wire == wireNull || !field.typ.Kind.IsScalar():
-		c.Append(d.value(n, 0))
+	case n.wire == wireNull:
+		c.Append(record.Value{})
 	case n.wire <= wireVarint:
 		c.AppendInt(d.whole(n))
 	case n.wire <= wireDouble:
@@ -150,9 +159,19 @@ func (d *decoder) value(n *node, depth int) record.Value {
 	if d.allowance--; depth >= record.MaxDepth {
 		d.fail(fmt.Errorf("values are nested more than %d deep", record.MaxDepth))
 	} else if d.allowance < 0 {
-		d.fail(errors.New("the record has too many values"))
+		d.fail(fmt.Errorf("the block has more values than its bytes can account for, or than %d", record.MaxValues))
 	}
-	switch n = d.branch(n); {
+	branch := d.branch(n)
+	v := d.plain(branch, depth)
+	if len(n.others) > 1 && v.Kind() != record.Null {
+		return v.InBranch(slices.Index(n.typ.Branches, branch.typ))
+	}
+	return v
+}
+
+// plain decodes a value of a type that is no union.
+func (d *decoder) plain(n *node, depth int) record.Value {
+	switch {
 	case n.wire == wireNull || d.err != nil:
 		return record.Value{}
 	case n.wire <= wireVarint:

@@ -11,6 +11,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/weirflow/weir/flowfile/record"
 	"github.com/weirflow/weir/flowfile/record/internal/infer"
@@ -22,7 +23,7 @@ const Magic = "Obj\x01"
 
 const (
 	markerSize = 16
-	// A block may have this many nested values beyond what its bytes account for.
+	// A batch may have this many nested values beyond what its bytes account for.
 	freeValues = 1 << 16
 )
 
@@ -140,7 +141,7 @@ func (f *file) readBlock(data *bytes.Buffer) (int64, error) {
 
 // decodeRecords appends count records to a batch. before is how many the file has ahead of them.
 func (f *file) decodeRecords(d *decoder, into *record.Batch, count, before int64) error {
-	d.allowance = freeValues + 4*len(d.rest) + int(count)*len(f.root.children)
+	d.allowance = min(d.allowance+4*len(d.rest), record.MaxValues) + int(count)*len(f.root.children)
 	for n := range count {
 		for i, field := range f.root.children {
 			if d.into(&into.Columns[i], field); d.err != nil {
@@ -176,7 +177,12 @@ func (c *chunk) Fill(width int) error {
 	if c.codec != Null {
 		size /= 8
 	}
-	for c.largeLeft == 0 && c.data.Len() < size && c.records-c.before < limit {
+	mostBlocks := int(limit)
+	if c.codec == Zstandard || c.codec != Null && slices.ContainsFunc(c.root.children, (*node).isNested) {
+		// These can expand so far that a few kilobytes of blocks would fill the memory.
+		mostBlocks = 1
+	}
+	for c.largeLeft == 0 && c.data.Len() < size && c.records-c.before < limit && len(c.blocks) < mostBlocks {
 		start := c.data.Len()
 		count, err := c.readBlock(&c.data)
 		if err != nil {
@@ -208,6 +214,7 @@ func (c *chunk) takeFromLarge(count int64) error {
 	}
 	data := c.large.rest
 	c.skipped.Reset(c.Schema)
+	c.large.allowance = freeValues
 	if err := c.decodeRecords(&c.large, &c.skipped, count, c.records); err != nil {
 		return err
 	}
@@ -221,7 +228,7 @@ func (c *chunk) takeFromLarge(count int64) error {
 
 func (c *chunk) Parse(into *record.Batch, _ *infer.Shape) error {
 	rest := c.data.Bytes()
-	var d decoder
+	d := decoder{allowance: freeValues}
 	for _, b := range c.blocks {
 		before := c.before + int64(into.Len)
 		data, err := c.inflater.inflate(b.codec, rest[:b.size])

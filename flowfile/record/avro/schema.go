@@ -45,6 +45,8 @@ type node struct {
 	others     []int
 }
 
+func (n *node) isNested() bool { return n.typ.Kind >= record.Record }
+
 // ParseSchema reads an Avro schema of type record. Its field names can be any
 // text: those that Avro forbids are mapped to legal ones when a file is written.
 func ParseSchema(text string) (*record.Schema, error) {

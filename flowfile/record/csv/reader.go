@@ -76,7 +76,11 @@ func (f *file) findDialect() (err error) {
 	if f.rest, err = f.readUpTo(nil, scan.ChunkSize/8); err != nil {
 		return err
 	}
-	eol, separator := lineEnd(f.rest), f.options.Separator
+	if bytes.IndexByte(f.rest[:min(len(f.rest), 2)], 0) >= 0 {
+		// UTF-16 without a byte order mark can be valid UTF-8.
+		return &record.Error{Line: 1, Err: errors.New("the text starts with a zero byte; if it is UTF-16, set the reader's characterSet to UTF-16LE or UTF-16BE")}
+	}
+	eol, separator := lineEnd(f.rest, cmp.Or(f.options.Quote, '"')), f.options.Separator
 	if found := separatorLine.FindSubmatch(f.rest); found != nil {
 		separator = cmp.Or(separator, string(found[1]))
 		f.rest, f.line = f.rest[len(found[0]):], 2
@@ -112,10 +116,10 @@ func (f *file) readHeader() error {
 			continue
 		}
 		if !f.options.NoHeader {
-			f.titleRows = countTitles(rows)
-			rows = rows[f.titleRows:]
-			text, line = text[rows[0].end:], rows[0].nextLine
-			f.headerLine = line - 1
+			if n, sure := countTitles(rows); sure {
+				f.titleRows, rows = n, rows[n:]
+			}
+			text, line, f.headerLine = text[rows[0].end:], rows[0].nextLine, rows[0].line
 		}
 		f.Names = columnNames(rows, !f.options.NoHeader)
 		f.rest, f.line = slices.Concat(text, f.rest), line

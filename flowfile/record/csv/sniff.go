@@ -9,21 +9,34 @@ import (
 	"strings"
 
 	"github.com/weirflow/weir/flowfile/record"
-	"github.com/weirflow/weir/flowfile/record/internal/isotime"
-	"github.com/weirflow/weir/flowfile/record/internal/number"
 )
 
-const (
-	sampleRows   = 50
-	maxTitleRows = 10
-)
+const sampleRows = 50
 
 // separatorLine is Excel's way to name the separator in the first line.
 var separatorLine = regexp.MustCompile(`^"?(?i:sep)=([^\r\n])"?[,;\t|]*(\r\n|\r|\n)`)
 
-// lineEnd returns '\r' for text whose lines end in that alone.
-func lineEnd(text []byte) byte {
-	if bytes.Count(text, []byte("\r"))-bytes.Count(text, []byte("\r\n")) > bytes.Count(text, []byte("\n")) {
+// lineEnd returns '\r' if most lines end in that alone. Breaks between quotes
+// count only if there are no others, as after a stray quote in the first line.
+func lineEnd(text []byte, quote byte) byte {
+	// These hold how many more lines end in CR than in LF.
+	var outside, anywhere, returns int
+	quoted, found := false, false
+	for _, c := range text {
+		vote := 0
+		switch c {
+		case '\r':
+			vote, returns = 1, returns+1
+		case '\n':
+			vote, returns = -1-returns, 0
+		default:
+			quoted, returns = quoted != (c == quote), 0
+		}
+		if anywhere += vote; !quoted && vote != 0 {
+			outside, found = outside+vote, true
+		}
+	}
+	if outside > 0 || !found && anywhere > 0 {
 		return '\r'
 	}
 	return '\n'
@@ -33,6 +46,7 @@ func lineEnd(text []byte) byte {
 type sampleRow struct {
 	cells      []cell
 	afterBlank bool
+	line       int64
 	// end and nextLine say where the row after it starts.
 	end      int
 	nextLine int64
@@ -42,12 +56,13 @@ type sampleRow struct {
 func sample(d *dialect, text []byte, line int64) (rows []sampleRow, err error) {
 	t := tokenizer{dialect: d, text: text, line: line}
 	for afterBlank := false; t.more() && len(rows) < sampleRows; {
+		line := t.line
 		cells, err := t.row()
 		if err != nil {
 			return rows, err
 		}
 		if filled(cells) > 0 {
-			rows = append(rows, sampleRow{slices.Clone(cells), afterBlank, t.at, t.line})
+			rows = append(rows, sampleRow{slices.Clone(cells), afterBlank, line, t.at, t.line})
 			t.scratch = nil
 		}
 		afterBlank = filled(cells) == 0
@@ -55,95 +70,69 @@ func sample(d *dialect, text []byte, line int64) (rows []sampleRow, err error) {
 	return rows, nil
 }
 
+// A candidate is a separator that cuts the header into several cells.
+type candidate struct {
+	separator string
+	// fit is 1 if every row is as wide as the header.
+	fit         float64
+	width, rows int
+}
+
+func newCandidate(separator string, rows []sampleRow, broken bool) candidate {
+	c := candidate{separator: separator, width: len(rows[0].cells), rows: len(rows)}
+	points := 0
+	for _, row := range rows {
+		switch n := len(row.cells); {
+		case n == c.width:
+			points += 3
+		case n > 1 && filled(row.cells) <= c.width:
+			points += 2
+		}
+	}
+	if broken {
+		c.rows++
+	}
+	c.fit = float64(points) / float64(3*c.rows)
+	return c
+}
+
 // chooseSeparator takes the separator with which most rows are as wide as the header.
 func chooseSeparator(text []byte, eol byte, o *ReadOptions) (string, error) {
-	type candidate struct {
-		separator    string
-		score, width int
-	}
 	var candidates []candidate
+	var doubt error
 	for _, separator := range []string{"\t", ",", ";", "|"} {
 		if !bytes.Contains(text, []byte(separator)) {
 			continue
 		}
-		rows, _ := sample(newDialect(separator, eol, o), text, 1)
-		if !o.NoHeader {
-			rows = rows[countTitles(rows):]
+		rows, err := sample(newDialect(separator, eol, o), text, 1)
+		switch n, sure := countTitles(rows); {
+		case o.NoHeader || n == 0:
+		case sure:
+			rows = rows[n:]
+		case len(rows[0].cells) == 1 && newCandidate(separator, rows[n:], false).fit == 1:
+			doubt = fmt.Errorf("the first row could be a title above columns separated by %q, or the header of a single column; "+
+				"put a blank row below a title, or set the reader's valueSeparator to a mark that a single column lacks", separator)
 		}
-		if len(rows) == 0 || len(rows[0].cells) < 2 {
-			continue
+		if len(rows) > 0 && len(rows[0].cells) > 1 {
+			candidates = append(candidates, newCandidate(separator, rows, err != nil))
 		}
-		c := candidate{separator: separator, width: len(rows[0].cells)}
-		for _, row := range rows {
-			switch n := len(row.cells); {
-			case n == c.width:
-				c.score += 3
-			case n > 1 && filled(row.cells) <= c.width:
-				c.score += 2
-			}
-		}
-		candidates = append(candidates, c)
 	}
-	better := func(a, b candidate) int { return cmp.Or(b.score-a.score, b.width-a.width) }
+	if len(candidates) == 0 {
+		return ",", doubt
+	}
+	better := func(a, b candidate) int {
+		if a.rows == 1 && b.rows == 1 && !o.NoHeader {
+			return b.width - a.width
+		}
+		// Among rows of data, more cells prove nothing: 1,5;2,5 has more between its commas.
+		return cmp.Compare(b.fit, a.fit)
+	}
 	slices.SortStableFunc(candidates, better)
-	switch {
-	case len(candidates) == 0:
-		return ",", nil
-	case len(candidates) > 1 && better(candidates[0], candidates[1]) == 0 && candidates[0].separator != "\t":
+	if len(candidates) > 1 && better(candidates[0], candidates[1]) == 0 && candidates[0].separator != "\t" {
 		return "", fmt.Errorf("both %q and %q could be the separator; set the reader's valueSeparator",
 			candidates[0].separator, candidates[1].separator)
 	}
 	return candidates[0].separator, nil
-}
-
-func countValues(cells []cell) (n int) {
-	for _, c := range cells {
-		if len(c.text) > 0 {
-			n++
-		}
-	}
-	return n
-}
-
-// countTitles returns how many rows lie above the header. It passes over rows
-// only if they are sparse and what follows looks like a table with a header, so
-// that a header with too few names stays the fault that it is.
-func countTitles(rows []sampleRow) int {
-	for n := 1; n <= maxTitleRows && n < len(rows)-1; n++ {
-		header, width := rows[n], countValues(rows[n].cells)
-		isTitle := func(row sampleRow) bool {
-			values := countValues(row.cells)
-			return values < width && len(row.cells[0].text) > 0 && (values == 1 || header.afterBlank && 2*values <= width+1) ||
-				bytes.HasPrefix(row.cells[0].text, []byte("# "))
-		}
-		if width >= 2 && !slices.ContainsFunc(rows[:n], func(row sampleRow) bool { return !isTitle(row) }) &&
-			looksLikeHeader(header) && !isTitle(header) && looksLikeTable(rows[n:]) {
-			return n
-		}
-	}
-	return 0
-}
-
-// looksLikeHeader allows no dates and no numbers, except years after the first cell.
-func looksLikeHeader(row sampleRow) bool {
-	for i, c := range row.cells {
-		n, isNumber := number.Scan(c.text)
-		year, _ := n.Int()
-		if _, parts := isotime.Scan(c.text); parts != 0 || isNumber && (i == 0 || year < 1900 || year > 2100) {
-			return false
-		}
-	}
-	return true
-}
-
-func looksLikeTable(rows []sampleRow) bool {
-	fitting := 0
-	for _, row := range rows[1:] {
-		if len(row.cells) > 1 && filled(row.cells) <= max(filled(rows[0].cells), 1) {
-			fitting++
-		}
-	}
-	return 3*fitting >= 2*(len(rows)-1)
 }
 
 // columnNames names the columns from the first row, or by number if that is no

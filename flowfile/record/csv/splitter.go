@@ -35,27 +35,47 @@ func (s *splitter) readUpTo(buf []byte, size int) ([]byte, error) {
 	return buf, nil
 }
 
-// next fills buf with whole rows of about size bytes. With the last ones it returns io.EOF.
+// next fills buf with whole rows of at most size bytes, or with one longer row.
+// With the last ones it returns io.EOF.
 func (s *splitter) next(buf []byte, size int) (piece []byte, line int64, err error) {
-	buf = append(buf[:0], s.rest...)
-	for ; ; size *= 2 {
-		if buf, err = s.readUpTo(buf, size); err != nil {
-			return buf[:0], s.line, err
+	line = s.line
+	// After a long row much is left over, and copying all of it each time would take quadratic time.
+	inPlace := len(s.rest) > size
+	text := s.rest
+	if !inPlace {
+		text = append(buf[:0], s.rest...)
+	}
+	end := 0
+	for limit := size; end == 0; limit = min(2*limit, record.MaxRecordSize) {
+		if text, err = s.readUpTo(text, limit); err != nil {
+			return buf[:0], line, err
 		}
-		if s.ended && len(buf) <= size {
-			s.rest = nil
-			return buf, s.line, io.EOF
+		if end = len(text); !s.ended || end > limit {
+			end = s.dialect.lastRowEnd(text[:limit])
+		} else if end == 0 {
+			break
 		}
-		if end := s.dialect.lastRowEnd(buf[:size]); end > 0 {
-			line, s.rest = s.line, append(s.rest[:0], buf[end:]...)
-			s.line += int64(bytes.Count(buf[:end], []byte{s.dialect.eol}))
-			return buf[:end], line, nil
-		}
-		if size >= record.MaxRecordSize {
-			return buf[:0], s.line, &record.Error{Line: s.line, Err: fmt.Errorf(
+		if end == 0 && limit == record.MaxRecordSize {
+			return buf[:0], line, &record.Error{Line: line, Err: fmt.Errorf(
 				"the row is longer than %d MB; a quote may have been left open", record.MaxRecordSize>>20)}
 		}
 	}
+	if end > size {
+		// The rows after a long one could be too many for one batch.
+		t := tokenizer{dialect: s.dialect, text: text[:end]}
+		if _, err := t.row(); err == nil {
+			end = t.at
+		}
+	}
+	if inPlace {
+		piece, s.rest = append(buf[:0], text[:end]...), text[end:]
+	} else {
+		piece, s.rest = text[:end], append(s.rest[:0], text[end:]...)
+	}
+	if s.line += int64(bytes.Count(piece, []byte{s.dialect.eol})); s.ended && len(s.rest) == 0 {
+		return piece, line, io.EOF
+	}
+	return piece, line, nil
 }
 
 // lastRowEnd returns where the last whole row in text ends, or 0. It skips from

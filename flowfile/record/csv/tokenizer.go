@@ -30,6 +30,8 @@ func newDialect(separator string, eol byte, o *ReadOptions) *dialect {
 	d.stops[d.escape] = d.escape != 0
 	d.stops[separator[0]], d.stops[eol] = true, true
 	d.blanks[' '], d.blanks['\t'] = !o.KeepSpaces, !o.KeepSpaces
+	// Among lines that end in CR, the LF of a stray CRLF must not become part of a cell.
+	d.blanks['\n'] = eol == '\r'
 	d.blanks[separator[0]] = false
 	return d
 }
@@ -94,7 +96,7 @@ func (t *tokenizer) row() ([]cell, error) {
 				c.text, at = t.restOfCell(start, at)
 			}
 			end := len(c.text)
-			if end > 0 && c.text[end-1] == '\r' && (at == len(text) || text[at] == t.eol) {
+			for end > 0 && c.text[end-1] == '\r' && (at == len(text) || text[at] == t.eol) {
 				end--
 			}
 			for end > 0 && t.blanks[c.text[end-1]] {

@@ -53,6 +53,9 @@ func (f Format) NewWriter(out io.Writer, schema *record.Schema) (record.Writer, 
 	}
 	w.plainNumbers = !f.DecimalComma && f.Quoting != QuoteAll && f.NullString == "" &&
 		!strings.ContainsAny(f.Separator+f.RecordSeparator, "0123456789.+-eE")
+	w.guardsMarks = true
+	// Once the header has shown the separator, no other mark can pass for it.
+	defer func() { w.guardsMarks = len(schema.Fields) == 1 }()
 	if f.NoHeader || len(schema.Fields) == 0 {
 		return w, nil
 	}
@@ -76,6 +79,8 @@ type writer struct {
 	special [256]bool
 	// plainNumbers says that numbers can be written as they are.
 	plainNumbers bool
+	// guardsMarks quotes text that a reader could take for a separator or a byte order mark.
+	guardsMarks bool
 }
 
 func (w *writer) Write(b *record.Batch) error {
@@ -124,7 +129,8 @@ func (w *writer) appendCell(dst, text []byte, isText bool) ([]byte, error) {
 		breaks = breaks || w.special[c]
 	}
 	// Without quotes, these would be read back as null, or trimmed.
-	changes := len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ' || string(text) == w.NullString
+	changes := len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ' || string(text) == w.NullString ||
+		w.guardsMarks && bytes.ContainsAny(text, ",;|\t\ufeff")
 	switch {
 	case w.Quoting == QuoteNone && breaks:
 		return dst, errNeedsQuotes

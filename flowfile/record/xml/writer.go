@@ -118,6 +118,9 @@ func (e *encoder) element(name string, v record.Value, depth int) (err error) {
 
 func (e *encoder) text(v record.Value) error {
 	e.scratch = v.AppendText(e.scratch[:0], e.Times)
+	if len(e.scratch) == 0 && v.Kind() != record.Null {
+		e.dst = append(e.dst, "<![CDATA[]]>"...)
+	}
 	for _, r := range string(e.scratch) {
 		switch {
 		case r == '<':

@@ -44,7 +44,7 @@ type Text interface{ ~string | ~[]byte }
 
 // Scan reads all of s as a number with either a point or a comma before its fraction.
 func Scan[T Text](s T) (n Number, ok bool) {
-	if len(s) == 0 || len(s) > MaxDigits {
+	if len(s) == 0 || len(s) > MaxDigits+len("-0.e-1000") {
 		return n, false
 	}
 	i := 0
@@ -89,7 +89,7 @@ func Scan[T Text](s T) (n Number, ok bool) {
 		}
 	}
 	if i == len(s) {
-		return n, true
+		return n, len(s) <= MaxDigits || n.WholeDigits()+n.Scale() <= MaxDigits
 	}
 	return withExponent(n, s[i:])
 }

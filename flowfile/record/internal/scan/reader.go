@@ -95,7 +95,7 @@ func (r *reader) start() error {
 	}
 	width := len(r.Names)
 	if r.Input.Schema != nil {
-		width = len(r.Input.Schema.Fields)
+		width = widthOf(r.Input.Schema)
 	}
 	r.first = &slot{chunk: r.NewChunk()}
 	r.first.fill(width)
@@ -158,7 +158,7 @@ func (r *reader) next() *slot {
 	r.current = r.first
 	r.parse(r.first, false)
 	if !r.first.last && r.first.err == nil {
-		width, guessing := len(r.Input.Schema.Fields), r.guessing
+		width, guessing := widthOf(r.Input.Schema), r.guessing
 		r.pipe = startPipe(r.NewChunk, func(s *slot) { s.fill(width) }, func(s *slot) { r.parse(s, guessing) })
 	}
 	return r.first
@@ -171,6 +171,10 @@ func (r *reader) Read() (*record.Batch, error) {
 			r.err = r.checkGuess(s.seen)
 		}
 		if r.err != nil {
+			// A chunk of text knows its lines, but not how many records lie before it.
+			if e, ok := errors.AsType[*record.Error](r.err); ok && e.Line > 0 && e.Record > 0 {
+				e.Record += r.count
+			}
 			break
 		}
 		if s.last {

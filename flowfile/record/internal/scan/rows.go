@@ -34,6 +34,8 @@ type Rows struct {
 	// Most records have the same fields as the one before, so their matching is kept.
 	names   []string
 	sources []int
+	// padded counts the nested fields that have been filled in with null.
+	padded int
 }
 
 // Add takes one record, which starts on the given line.
@@ -67,6 +69,9 @@ func (r *Rows) append(v record.Value) (err error) {
 		item := record.Missing()
 		if source >= 0 {
 			item = v.Items()[source]
+		}
+		if r.padded += padding(item, fields[i].Type); r.padded > maxPadding {
+			return &record.Error{Field: fields[i].Name, Err: errTooSparse}
 		}
 		if item, err = converter.Field(item, &fields[i]); err != nil {
 			return err
