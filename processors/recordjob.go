@@ -28,13 +28,14 @@ func RecordAttributes() []Attribute {
 //
 // An error from handle sends the FlowFile there, unchanged, and discards the
 // outputs. Only an *fs.PathError, which is the machine's fault and not the data's,
-// rolls back instead. handle is called again from the start if a schema that was
+// or being stopped rolls back instead.
+// handle is called again from the start if a schema that was
 // inferred from the first records proves too narrow.
 func EachRecordSet(config RecordIO, handle func(context.Context, *RecordJob) error) Processor {
 	return Each(func(ctx context.Context, s Session, f *flowfile.FlowFile) error {
 		j := &RecordJob{Session: s, FlowFile: f, config: config, outputs: map[string]*RecordOutput{}}
 		err := j.run(ctx, handle)
-		if _, isMachines := errors.AsType[*fs.PathError](err); err == nil || isMachines {
+		if _, isMachines := errors.AsType[*fs.PathError](err); err == nil || isMachines || ctx.Err() != nil {
 			return err
 		}
 		j.discard()

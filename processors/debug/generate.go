@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"io"
 	mathrand "math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,6 +51,10 @@ func newGenerate(c generateConfig) (processors.Processor, error) {
 	switch {
 	case c.BatchSize > 1_000_000:
 		return nil, processors.Invalid("batchSize", "the most is 1000000")
+	case slices.ContainsFunc(c.Attributes, func(a processors.Dynamic) bool { return a.Name == flowfile.UUID }):
+		return nil, processors.Invalid(flowfile.UUID, "it identifies the FlowFile, and cannot be set")
+	case c.CustomText != nil && c.FileSize > 0:
+		return nil, processors.Invalid("fileSize", "it is for random content; remove it or customText")
 	case c.CustomText != nil && (c.UniqueFlowFiles || c.DataFormat != "Text"):
 		return nil, processors.Invalid("customText", "it needs dataFormat Text, and uniqueFlowFiles off")
 	}

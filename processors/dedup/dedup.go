@@ -16,7 +16,7 @@ type dedupConfig struct {
 	Key    string `prop:"dedupKey" doc:"The fields that make the key, separated by semicolons. Without it, the whole record."`
 	Keep   string `prop:"keep" default:"first" choices:"first|last|unique" doc:"Which records of a key to keep. unique keeps only those whose key occurs once."`
 	Number *int64 `prop:"numberOfDuplicates" min:"1" doc:"How many to keep per key; 1 if unset, and ignored for unique. With no dedupKey, that many of the first or last records of the input."`
-	Sorted bool   `prop:"sorted" default:"false" doc:"Whether the input is in key order, each field ascending or descending. It then takes constant memory, and a record out of order is a failure."`
+	Sorted bool   `prop:"sorted" default:"false" doc:"Whether the input is in key order, each field ascending or descending, with nulls at either end. It then takes constant memory, and a record out of order is a failure."`
 	processors.RecordIO
 	MemoryBudget processors.Size `prop:"memoryBudget" default:"256 MB" min:"1 MB" doc:"The memory that a task's keys take before they spill to disk."`
 }
@@ -83,10 +83,10 @@ type dedup struct {
 	oneGroup bool
 }
 
-func (d *dedup) handle(_ context.Context, j *processors.RecordJob) error {
+func (d *dedup) handle(ctx context.Context, j *processors.RecordJob) error {
 	schema := j.In.Schema()
 	t := &task{
-		job: j, rule: d.rule, budget: int64(d.MemoryBudget),
+		job: j, cancelled: ctx.Err, rule: d.rule, budget: int64(d.MemoryBudget),
 		kept: j.Output(processors.Success, schema), dropped: j.Output(duplicate, schema),
 	}
 	t.dropped.OmitEmpty = true
@@ -114,6 +114,7 @@ func (d *dedup) handle(_ context.Context, j *processors.RecordJob) error {
 // A task is the work on one FlowFile.
 type task struct {
 	job           *processors.RecordJob
+	cancelled     func() error
 	rule          rule
 	budget        int64
 	columns       []int

@@ -11,9 +11,11 @@ import (
 type runs struct {
 	columns  []int
 	previous [][]byte
+	wasNull  []bool
 	// directions has 1 or -1 for each field, once two of its values have shown which way it is sorted.
-	directions []int
-	current    []byte
+	// Changes to or from null have their own, since some sorts put nulls lowest and others highest.
+	directions, nullDirections []int
+	current                    []byte
 	// length is the number of records in this run so far.
 	length int64
 }
@@ -24,14 +26,18 @@ func (r *runs) add(b *record.Batch, row int) (ended int64, err error) {
 	for i, column := range r.columns {
 		r.current = b.Columns[column].AppendKey(r.current[:0], row)
 		if direction := bytes.Compare(r.current, r.previous[i]); direction != 0 && !changed && r.length > 0 {
-			if r.directions[i] == -direction {
+			known := &r.directions[i]
+			if isNull := b.Columns[column].IsNull(row); isNull != r.wasNull[i] {
+				known = &r.nullDirections[i]
+			}
+			if *known == -direction {
 				return 0, b.ErrorAt(row, b.Schema.Fields[column].Name, fmt.Errorf(
 					"%s in record %d is out of order, though sorted is on; sort the input by the key, or turn sorted off",
 					b.Columns[column].Value(row).Quoted(), b.Before+int64(row)+1))
 			}
-			r.directions[i], changed = direction, true
+			*known, changed = direction, true
 		}
-		r.previous[i], r.current = r.current, r.previous[i]
+		r.previous[i], r.current, r.wasNull[i] = r.current, r.previous[i], b.Columns[column].IsNull(row)
 	}
 	if changed {
 		ended, r.length = r.length, 0
@@ -42,7 +48,8 @@ func (r *runs) add(b *record.Batch, row int) (ended int64, err error) {
 
 // sorted needs no table. Where the rule needs each run's length, a first pass writes those to a log.
 func (t *task) sorted() error {
-	r := &runs{columns: t.columns, previous: make([][]byte, len(t.columns)), directions: make([]int, len(t.columns))}
+	n := len(t.columns)
+	r := &runs{columns: t.columns, previous: make([][]byte, n), wasNull: make([]bool, n), directions: make([]int, n), nullDirections: make([]int, n)}
 	if !t.rule.needsTotal() {
 		return record.Each(t.job.In, func(b *record.Batch) error {
 			return t.split(b, func(row int) (bool, error) {

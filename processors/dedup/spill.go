@@ -15,15 +15,19 @@ const spillBuffer = 128 << 10
 
 // A spillLog is a list of keys, each with a number, that moves to a scratch file as it grows.
 type spillLog struct {
-	dir  string
-	file *os.File
-	size int64
-	tail []byte
+	dir string
+	// cancelled stops a long reading, which touches no content that would.
+	cancelled func() error
+	file      *os.File
+	size      int64
+	tail      []byte
 	// err is the first error in writing.
 	err error
 }
 
-func (t *task) newLog() *spillLog { return &spillLog{dir: t.job.Session.TempDir()} }
+func (t *task) newLog() *spillLog {
+	return &spillLog{dir: t.job.Session.TempDir(), cancelled: t.cancelled}
+}
 
 func (l *spillLog) add(key []byte, n int64) {
 	l.tail = append(binary.AppendUvarint(binary.AppendVarint(l.tail, n), uint64(len(key))), key...)
@@ -69,7 +73,11 @@ func (l *spillLog) reader() func() (key []byte, n int64, err error) {
 
 // each calls visit for every entry, until it returns false.
 func (l *spillLog) each(visit func(key []byte, n int64) bool) error {
-	for next := l.reader(); ; {
+	const checkEvery = 1 << 16
+	for i, next := 0, l.reader(); ; i++ {
+		if i%checkEvery == 0 && l.cancelled() != nil {
+			return l.cancelled()
+		}
 		key, n, err := next()
 		if errors.Is(err, io.EOF) || err == nil && !visit(key, n) {
 			return nil

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -42,7 +43,8 @@ func Put() *processors.Type {
 		Summary:  "Writes each FlowFile to a folder.",
 		Doc: "The file is written under a hidden name, synced and renamed, so it appears whole or not at all. " +
 			"If a file with the same name and the same bytes is there already, as after a crash, that counts as success. " +
-			"Attributes cannot lead out of the folder: `..` in one is a failure. While the disk is full, FlowFiles stay queued.",
+			"Attributes cannot lead out of the folder: `..` in one is a failure. " +
+			"A `directory` that starts with an attribute is wherever that says, so start it with a fixed folder unless you trust the attribute. While the disk is full, FlowFiles stay queued.",
 		Relationships: []processors.Relationship{
 			{Name: processors.Success, Doc: "FlowFiles that are durably written."},
 			{Name: processors.Failure, Doc: "FlowFiles that could not be written."},
@@ -67,7 +69,7 @@ func newPut(c putConfig) (processors.Processor, error) {
 			problems = append(problems, processors.Invalid("lastModifiedTime", "%v", err))
 		}
 	}
-	return &putFile{c}, errors.Join(problems...)
+	return &putFile{putConfig: c, start: leadingAttribute(c.Directory)}, errors.Join(problems...)
 }
 
 func parseFileTime(text string) (time.Time, error) {
@@ -79,7 +81,27 @@ func parseFileTime(text string) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%q is not a time such as 2024-05-31T14:02:11+0200", text)
 }
 
-type putFile struct{ putConfig }
+// leadingAttribute returns the reference that a template starts with, or nil.
+func leadingAttribute(t expr.Template) *expr.Template {
+	text := t.String()
+	for end := range len(text) {
+		if start, err := expr.Compile(text[:end+1]); err == nil && strings.HasPrefix(start.String(), "${") {
+			return &start
+		}
+	}
+	return nil
+}
+
+// errConflict is not fs.ErrExist, which making a folder can give too, and which must not be ignored then.
+var errConflict = errors.New("a different file has that name")
+
+type putFile struct {
+	putConfig
+	// start is the attribute that the directory starts with. Without a value, the rest would be a path from the root.
+	start *expr.Template
+	// counting keeps concurrent tasks from all taking the last place under maximumFileCount.
+	counting sync.Mutex
+}
 
 func (p *putFile) Process(_ context.Context, s processors.Session) error {
 	folders := map[string]bool{}
@@ -91,10 +113,10 @@ func (p *putFile) Process(_ context.Context, s processors.Session) error {
 		switch {
 		case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 			return err
-		case errors.Is(err, fs.ErrExist) && p.Conflict == "ignore":
+		case errors.Is(err, errConflict) && p.Conflict == "ignore":
 			s.Log().Info(fmt.Sprintf("%s exists, so the FlowFile is not written", path))
 			s.Transfer(f, processors.Success)
-		case errors.Is(err, fs.ErrExist):
+		case errors.Is(err, errConflict):
 			s.Fail(f, fmt.Errorf("a different file %s exists; set conflictResolutionStrategy to replace or ignore", path))
 		case err != nil:
 			s.Fail(f, err)
@@ -119,7 +141,7 @@ func (p *putFile) target(f *flowfile.FlowFile) (string, error) {
 	switch written := p.Directory.String(); {
 	case name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/\x00"):
 		return "", fmt.Errorf("%q cannot be the name of a file", name)
-	case dir == "" || strings.HasPrefix(written, "${") && dir == p.Directory.Eval(flowfile.Attributes{}):
+	case dir == "" || p.start != nil && p.start.Eval(f.Attributes) == "":
 		return "", fmt.Errorf("the directory %s names an attribute that is empty", written)
 	case climbs(dir) > climbs(written):
 		return "", fmt.Errorf("the directory %q leads out of its folder", dir)
@@ -137,14 +159,20 @@ func (p *putFile) write(s processors.Session, f *flowfile.FlowFile, path string)
 		return fmt.Errorf("the directory %s is missing, and createMissingDirectories is off", dir)
 	}
 	// A repeat after a crash has the same UUID, and so clears away what the first try left.
-	temp := filepath.Join(dir, ".weir-"+f.Get(flowfile.UUID)+".tmp")
+	// It is hashed because a processor can set it to anything.
+	id := sha256.Sum256([]byte(f.Get(flowfile.UUID)))
+	temp := filepath.Join(dir, fmt.Sprintf(".weir-%x.tmp", id[:16]))
+	if p.MaximumFileCount > 0 {
+		p.counting.Lock()
+		defer p.counting.Unlock()
+	}
 	_ = os.Remove(temp)
 	existing, err := os.Stat(path)
 	switch exists := err == nil; {
 	case exists && existing.IsDir():
 		return fmt.Errorf("%s is a folder", path)
 	case exists && p.Conflict != "replace":
-		return sameContent(s, f, path, existing.Size())
+		return sameContent(s, f, path)
 	case !exists && p.MaximumFileCount > 0:
 		if entries, err := (disk.OS{}).List(dir); err != nil || len(entries) >= p.MaximumFileCount {
 			return cmp.Or(err, fmt.Errorf("%s already has %d entries, its maximumFileCount", dir, len(entries)))
@@ -156,8 +184,10 @@ func (p *putFile) write(s processors.Session, f *flowfile.FlowFile, path string)
 	}
 	if p.Conflict != "replace" {
 		// Unlike a rename, a link never overwrites a file that has appeared meanwhile. Not every file system has links.
-		if err := os.Link(temp, path); err == nil || errors.Is(err, fs.ErrExist) {
-			return err
+		if err := os.Link(temp, path); err == nil {
+			return nil
+		} else if errors.Is(err, fs.ErrExist) {
+			return sameContent(s, f, path)
 		}
 	}
 	return os.Rename(temp, path)
@@ -206,10 +236,11 @@ func (p *putFile) setAccess(file *os.File, attributes flowfile.Attributes) error
 	return file.Chown(uid, gid)
 }
 
-// sameContent returns fs.ErrExist unless the file has the FlowFile's content, and is durable.
-func sameContent(s processors.Session, f *flowfile.FlowFile, path string, size int64) error {
-	if size != f.Content.Size {
-		return fs.ErrExist
+// sameContent returns errConflict unless the file has the FlowFile's content, and is durable.
+func sameContent(s processors.Session, f *flowfile.FlowFile, path string) error {
+	// Opening a named pipe would block.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() != f.Content.Size {
+		return errConflict
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -225,7 +256,7 @@ func sameContent(s processors.Session, f *flowfile.FlowFile, path string, size i
 	_, theirErr := io.Copy(theirs, file)
 	_, ourErr := io.Copy(ours, content)
 	if err := cmp.Or(theirErr, ourErr); err != nil || !bytes.Equal(theirs.Sum(nil), ours.Sum(nil)) {
-		return cmp.Or(err, fs.ErrExist)
+		return cmp.Or(err, errConflict)
 	}
 	return file.Sync()
 }

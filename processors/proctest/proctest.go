@@ -59,6 +59,9 @@ func (r Result) One(t testing.TB, relationship string) File {
 
 // A Harness keeps a processor's queue and state from one run to the next.
 type Harness struct {
+	// Around, if set, is called in place of the processor's Process, to bring about a fault before or after it.
+	Around func(ctx context.Context, s processors.Session, p processors.Processor) error
+
 	t        testing.TB
 	typ      *processors.Type
 	settings string
@@ -103,6 +106,11 @@ func (h *Harness) Run(files ...File) Result {
 	h.t.Helper()
 	plan, err := h.compile(files)
 	h.check(err)
+	for _, step := range plan.Steps {
+		if h.Around != nil && step.Definition.ID == subject {
+			step.Processor = wrapped{step.Processor, h}
+		}
+	}
 	r, err := repo.Open(h.dir, repo.Options{})
 	h.check(err)
 	var log bytes.Buffer

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/weirflow/weir/flowfile/expr"
 	"github.com/weirflow/weir/flowfile/record"
@@ -41,7 +42,10 @@ func Aggregate() *processors.Type {
 			"Arithmetic has `+ - * / %` and brackets. Put a name in double quotes if it could be taken for arithmetic. " +
 			"As in NiFi's SQL, whole numbers divide to a whole number (write `quantity / 2.0` for a fraction), and nulls sort highest. " +
 			"Dividing by zero gives null. A null meets no filter but `is null`.\n\n" +
-			"A text column that is added up, or compared by size with a number, is read as numbers. A cell that is not one is a failure.",
+			"A text column that is added up, or compared by size with a number, is read as numbers. A cell that is not one is a failure. " +
+			"Whole numbers and decimals are added and multiplied exactly, up to 38 digits; more is a failure. " +
+			"AVG, STDDEV and a division with fractions give doubles. In a column of mixed types, numbers sort by value and before text.\n\n" +
+			"MEDIAN keeps its values in memory, and ordering very long rows needs more of it. Where `memoryBudget` is too small for that, the FlowFile fails and says so.",
 		Relationships: []processors.Relationship{
 			{Name: processors.Success, Doc: "The result."},
 			{Name: processors.Failure, Doc: "A FlowFile that could not be queried, unchanged."},
@@ -62,6 +66,8 @@ type aggregateRecord struct {
 	processors.Processor
 	aggregateConfig
 	engine *query.Engine
+	// memory is held exclusively by a query that needs all of the budget.
+	memory sync.RWMutex
 }
 
 func newAggregate(c aggregateConfig) (processors.Processor, error) {
@@ -80,22 +86,40 @@ func (a *aggregateRecord) handle(ctx context.Context, j *processors.RecordJob) e
 	if a.KeepsAll() || len(a.ReturnColumns)+len(j.In.Schema().Fields) == 0 {
 		return write(j, j.In)
 	}
-	plan, err := aggregate.Compile(&a.Options, j.In.Schema(), j.FlowFile.Attributes)
-	if err != nil {
-		return err
+	large, wide, alone := j.FlowFile.Content.Size > largeInput, false, false
+	scan := func(use func(record.Batches) error) error { return use(j.In) }
+	for ; ; scan = j.Rescan {
+		plan, err := aggregate.Compile(&a.Options, j.In.Schema(), j.FlowFile.Attributes, wide)
+		if err != nil {
+			return err
+		}
+		plan.Large = large
+		switch err := scan(func(in record.Batches) error { return a.run(ctx, j, plan, in, alone) }); {
+		case errors.Is(err, query.ErrLarge):
+			large = true
+		case errors.Is(err, query.ErrOverflow) && !wide:
+			wide = true
+		case errors.Is(err, query.ErrOverflow):
+			return plan.TooLarge()
+		case errors.Is(err, query.ErrMemory) && !alone:
+			// What other tasks happen to be doing must not decide a FlowFile's fate.
+			alone = true
+		case errors.Is(err, query.ErrMemory):
+			return fmt.Errorf("%w than %s; raise memoryBudget", query.ErrMemory, a.MemoryBudget)
+		default:
+			return err
+		}
 	}
-	plan.Large = j.FlowFile.Content.Size > largeInput
-	run := func(in record.Batches) error {
-		return a.engine.Run(ctx, j.Session.TempDir(), plan.Query, plan.Input(in), func(result record.Batches) error { return write(j, result) })
+}
+
+func (a *aggregateRecord) run(ctx context.Context, j *processors.RecordJob, plan *aggregate.Plan, in record.Batches, alone bool) error {
+	lock := a.memory.RLocker()
+	if alone {
+		lock = &a.memory
 	}
-	if err = run(j.In); errors.Is(err, query.ErrOverflow) {
-		plan.Wide = true
-		err = j.Rescan(run)
-	}
-	if errors.Is(err, query.ErrMemory) {
-		return fmt.Errorf("%w than %s; raise memoryBudget", err, a.MemoryBudget)
-	}
-	return err
+	lock.Lock()
+	defer lock.Unlock()
+	return a.engine.Run(ctx, j.Session.TempDir(), plan.Query, plan.Input(in), func(result record.Batches) error { return write(j, result) })
 }
 
 func write(j *processors.RecordJob, result record.Batches) error {

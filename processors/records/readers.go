@@ -2,6 +2,7 @@ package records
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/expr"
@@ -43,6 +44,14 @@ func (c textConfig) options(schema *record.Schema) record.ReadOptions {
 	return record.ReadOptions{Schema: schema, InferDecimals: c.InferDecimals, Times: c.times()}
 }
 
+func (c textConfig) reader(strategy string, source func(record.Opener, *record.Schema) record.Source) (*reader, error) {
+	r, err := newReader(strategy, c.SchemaText, source)
+	if c.InferDecimals && (c.SchemaText.String() != "" || strategy != "infer-schema") {
+		err = errors.Join(err, processors.Invalid("inferDecimals", "it applies only where the schema is inferred"))
+	}
+	return r, err
+}
+
 type inferStrategy struct {
 	Strategy string `prop:"schemaAccessStrategy" default:"infer-schema" choices:"infer-schema:Infer Schema|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. schema-text-property takes it from the attribute avro.schema."`
 }
@@ -65,7 +74,7 @@ func CSVReader() *processors.Type {
 	return processors.DefineService(processors.Spec{
 		Type: "CSVReader", Category: readersCategory, Summary: "Reads comma-separated values and their relatives.",
 	}, func(c csvReaderConfig) (*reader, error) {
-		r, err := newReader(c.Strategy, c.SchemaText, func(open record.Opener, schema *record.Schema) record.Source {
+		r, err := c.reader(c.Strategy, func(open record.Opener, schema *record.Schema) record.Source {
 			return csv.NewSource(open, csv.ReadOptions{
 				ReadOptions: c.options(schema), Separator: string(c.Separator), Quote: byte(c.Quote), Escape: byte(c.Escape),
 				Comment: byte(c.Comment), NoHeader: !c.HasHeader, IgnoreHeader: c.IgnoreHeader, KeepSpaces: !c.TrimFields,
@@ -73,7 +82,15 @@ func CSVReader() *processors.Type {
 			})
 		})
 		if c.IgnoreHeader && c.SchemaText.String() == "" && c.Strategy != textProperty {
-			err = processors.Invalid("ignoreCsvHeaderColumnNames", "it needs a schemaText to name the columns")
+			err = errors.Join(err, processors.Invalid("ignoreCsvHeaderColumnNames", "it needs a schemaText to name the columns"))
+		}
+		for _, other := range []struct {
+			key string
+			is  character
+		}{{"escapeCharacter", c.Escape}, {"commentMarker", c.Comment}} {
+			if other.is != 0 && strings.ContainsRune(string(c.Separator), rune(other.is)) {
+				err = errors.Join(err, processors.Invalid(other.key, "it cannot be part of the valueSeparator"))
+			}
 		}
 		return r, errors.Join(err, checkSeparator(c.Separator, c.Quote))
 	})
@@ -89,7 +106,7 @@ func JSONReader() *processors.Type {
 	return processors.DefineService(processors.Spec{
 		Type: "JsonTreeReader", Category: readersCategory, Summary: "Reads a JSON array of objects, one object, or one object per line.",
 	}, func(c jsonReaderConfig) (*reader, error) {
-		return newReader(c.Strategy, c.SchemaText, func(open record.Opener, schema *record.Schema) record.Source {
+		return c.reader(c.Strategy, func(open record.Opener, schema *record.Schema) record.Source {
 			return json.NewSource(open, json.ReadOptions{ReadOptions: c.options(schema), Encoding: c.CharacterSet.Encoding})
 		})
 	})
@@ -109,7 +126,7 @@ func XMLReader() *processors.Type {
 	return processors.DefineService(processors.Spec{
 		Type: "XMLReader", Category: readersCategory, Summary: "Reads the children of an XML document's root as records.",
 	}, func(c xmlReaderConfig) (*reader, error) {
-		return newReader(c.Strategy, c.SchemaText, func(open record.Opener, schema *record.Schema) record.Source {
+		return c.reader(c.Strategy, func(open record.Opener, schema *record.Schema) record.Source {
 			return xml.NewSource(open, xml.ReadOptions{
 				ReadOptions: c.options(schema), RootIsRecord: !c.AsArray, IgnoreAttributes: !c.ParseAttributes,
 				AttributePrefix: c.AttributePrefix, ContentField: c.ContentField, Encoding: c.CharacterSet.Encoding,

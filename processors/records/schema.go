@@ -94,7 +94,7 @@ type character byte
 
 func (c *character) UnmarshalText(text []byte) error {
 	var m mark
-	if _ = m.UnmarshalText(text); len(m) != 1 || m == "\n" || m == "\r" {
+	if _ = m.UnmarshalText(text); len(m) != 1 || strings.ContainsAny(string(m), "\x00\r\n") {
 		return fmt.Errorf("%q is not one ASCII character", text)
 	}
 	*c = character(m[0])

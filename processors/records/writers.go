@@ -73,6 +73,9 @@ func CSVWriter() *processors.Type {
 		if strings.Contains(c.NullString, string(c.Separator)) || strings.ContainsAny(c.NullString, "\r\n"+string(rune(c.Quote))) {
 			err = errors.Join(err, processors.Invalid("nullString", "it cannot contain the separator, a quote or a line break"))
 		}
+		if strings.Contains(string(c.RecordSeparator), string(c.Separator)) || strings.ContainsRune(string(c.RecordSeparator), rune(c.Quote)) {
+			err = errors.Join(err, processors.Invalid("recordSeparator", "it cannot contain the valueSeparator or the quote character"))
+		}
 		return w, errors.Join(err, checkSeparator(c.Separator, c.Quote))
 	})
 }

@@ -21,6 +21,12 @@ const (
 	MaxPrecision = 38
 	// Up to this precision, DuckDB keeps a decimal in 64 bits.
 	shortPrecision = 18
+	// pageSize is about how many bytes of a result are in memory at once. The
+	// driver keeps a whole result there, beyond the database's limit.
+	pageSize = 8 << 20
+	// maxPageRows bounds a page's rows, and valueSize is what a value takes beside its text.
+	maxPageRows = 16384
+	valueSize   = 16
 )
 
 var sqlTypes = map[record.Kind]struct {
@@ -112,6 +118,9 @@ type feed struct {
 	batch     *record.Batch
 	next      int
 	scratch   []byte
+	large     bool
+	// rows and size count what has been fed.
+	rows, size int64
 	// err is kept because DuckDB hands on only its text.
 	err error
 }
@@ -154,11 +163,13 @@ func (f *feed) FillChunk(chunk duckdb.DataChunk) (err error) {
 	b, first := f.batch, f.next
 	count := min(b.Len-first, duckdb.GetDataChunkCapacity())
 	f.next += count
+	f.rows += int64(count)
 	for i := range f.columns {
 		if _, err := chunk.GetVector(i); err != nil {
 			// The query does not use this column, and setting it anyway is very slow.
 			continue
 		}
+		f.size += int64(count) * valueSize
 		for row := range count {
 			if i == len(b.Columns) {
 				err = duckdb.SetChunkValue(chunk, i, row, b.Before+int64(first+row))
@@ -170,8 +181,14 @@ func (f *feed) FillChunk(chunk duckdb.DataChunk) (err error) {
 			}
 		}
 	}
+	if !f.large && f.size > 2*pageSize {
+		return ErrLarge
+	}
 	return chunk.SetSize(count)
 }
+
+// pageRows takes the result's rows to be about as large as the input's.
+func (f *feed) pageRows() int64 { return min(pageSize/(f.size/(f.rows+1)+1)+1, maxPageRows) }
 
 func (f *feed) set(chunk duckdb.DataChunk, i, at int, c *record.Column, row int) error {
 	switch t := c.Type(); {
@@ -182,7 +199,7 @@ func (f *feed) set(chunk duckdb.DataChunk, i, at int, c *record.Column, row int)
 	case t.Kind == record.Double:
 		return duckdb.SetChunkValue(chunk, i, at, c.Float(row))
 	case t.Kind == record.String, t.Kind == record.Bytes:
-		if len(c.Text(row)) == 0 {
+		if f.size += int64(len(c.Text(row))); len(c.Text(row)) == 0 {
 			// A nil slice would be taken for null.
 			return duckdb.SetChunkValue(chunk, i, at, "")
 		}
@@ -204,5 +221,6 @@ func (f *feed) set(chunk duckdb.DataChunk, i, at int, c *record.Column, row int)
 		return duckdb.SetChunkValue[*big.Int](chunk, i, at, decimal.RequireFromString(string(c.Text(row))).Shift(int32(t.Scale)).BigInt())
 	}
 	f.scratch = c.Value(row).AppendPacked(f.scratch[:0])
+	f.size += int64(len(f.scratch))
 	return duckdb.SetChunkValue(chunk, i, at, f.scratch)
 }

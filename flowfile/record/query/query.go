@@ -20,8 +20,10 @@ import (
 
 // Errors that a caller can do something about.
 var (
-	// ErrOverflow is a sum of whole numbers that does not fit a long. Run the query again with Wide.
-	ErrOverflow = errors.New("a sum does not fit a long")
+	// ErrOverflow is a number that has outgrown its type. If that is a sum's long, run the query again with Wide.
+	ErrOverflow = errors.New("a number is too large")
+	// ErrLarge is an input whose result may not fit in memory. Run the query again with Large.
+	ErrLarge = errors.New("the input is too large for a query in memory")
 	// ErrMemory is work that neither fits the memory limit nor can be spilled.
 	ErrMemory = errors.New("the query needs more memory")
 )
@@ -124,7 +126,7 @@ func (e *Engine) Run(ctx context.Context, tempDir string, q Query, in record.Bat
 		return err
 	}
 	defer conn.Close()
-	f := &feed{in: in, rowNumber: q.RowNumber}
+	f := &feed{in: in, rowNumber: q.RowNumber, large: q.Large}
 	defer e.feeds.remove(e.feeds.add(f))
 
 	text := fmt.Sprintf("WITH FLOWFILE AS NOT MATERIALIZED (FROM %s(%d)) %s", feedFunction, f.id, q.SQL)
@@ -132,7 +134,10 @@ func (e *Engine) Run(ctx context.Context, tempDir string, q Query, in record.Bat
 	for i, arg := range q.Args {
 		args[i] = arg
 	}
-	r := &result{wide: q.Wide}
+	if err := checkSingle(conn, text); err != nil {
+		return err
+	}
+	r := &result{wide: q.Wide, feed: f}
 	if q.Large {
 		defer conn.ExecContext(context.WithoutCancel(ctx), "DROP TABLE IF EXISTS result") //nolint:errcheck // The next one replaces it.
 		err = r.openTable(ctx, conn, text, args, len(q.Result))
@@ -140,13 +145,27 @@ func (e *Engine) Run(ctx context.Context, tempDir string, q Query, in record.Bat
 		r.rows, err = conn.QueryContext(ctx, text, args...) //nolint:rowserrcheck,sqlclosecheck // result does both.
 	}
 	if err != nil {
-		return cmp.Or(f.err, explain(err))
+		return cmp.Or(ctx.Err(), f.err, explain(err))
 	}
 	defer r.close()
 	if err := r.describe(q.Result); err != nil {
 		return err
 	}
 	return use(r)
+}
+
+// checkSingle is needed because the driver runs every statement in a text. Its plain Prepare runs none.
+func checkSingle(conn *sql.Conn, text string) error {
+	if !strings.Contains(text, ";") {
+		return nil
+	}
+	return conn.Raw(func(raw any) error {
+		statement, err := raw.(*duckdb.Conn).Prepare(text)
+		if err != nil {
+			return fmt.Errorf("a query must be one SELECT: %w", explain(err))
+		}
+		return statement.Close()
+	})
 }
 
 // explain keeps the first line of DuckDB's message, since the rest is about SQL that the user never wrote.
@@ -159,6 +178,12 @@ func explain(err error) error {
 	switch failure.Type {
 	case duckdb.ErrorTypeOutOfMemory:
 		return ErrMemory
+	case duckdb.ErrorTypeOutOfRange, duckdb.ErrorTypeDecimal:
+		return fmt.Errorf("%w: %s", ErrOverflow, message)
+	case duckdb.ErrorTypeConversion:
+		if strings.Contains(message, "DECIMAL") {
+			return fmt.Errorf("%w: %s", ErrOverflow, message)
+		}
 	case duckdb.ErrorTypeIO:
 		return &os.PathError{Op: "spill", Path: "the query", Err: errors.New(message)}
 	}

@@ -15,15 +15,12 @@ import (
 	"github.com/weirflow/weir/flowfile/record"
 )
 
-// pageRows is how many rows of a large result are fetched at once. The driver
-// keeps a whole result in memory, beyond the database's limit.
-const pageRows = 16384
-
 // A result reads a query's rows into batches.
 type result struct {
 	rows *sql.Rows
 	// nextPage is set for a large result. It returns nil after the last.
 	nextPage func() (*sql.Rows, error)
+	feed     *feed
 	wide     bool
 	schema   *record.Schema
 	batch    record.Batch
@@ -47,8 +44,9 @@ func (r *result) openTable(ctx context.Context, conn *sql.Conn, text string, arg
 		if fetched >= max(total, 1) {
 			return nil, nil
 		}
-		fetched += pageRows
-		return conn.QueryContext(ctx, fmt.Sprintf("FROM result WHERE rowid >= %d AND rowid < %d", fetched-pageRows, fetched))
+		from := fetched
+		fetched += r.feed.pageRows()
+		return conn.QueryContext(ctx, fmt.Sprintf("FROM result WHERE rowid >= %d AND rowid < %d", from, fetched))
 	}
 	r.rows, err = r.nextPage() //nolint:rowserrcheck,sqlclosecheck // Read and close do both.
 	return err
@@ -102,10 +100,10 @@ func (r *result) Read() (*record.Batch, error) {
 	b := &r.batch
 	b.Reset(r.schema)
 	b.Before = r.count
-	for r.err == nil && b.Len < pageRows {
+	for most := int(r.feed.pageRows()); r.err == nil && b.Len < most; {
 		if r.rows.Next() {
 			r.err = r.appendRow(b)
-		} else if r.err = r.rows.Err(); r.err == nil {
+		} else if r.err = explain(r.rows.Err()); r.err == nil {
 			r.err = r.turnPage()
 		}
 	}
@@ -147,6 +145,11 @@ func (r *result) appendRow(b *record.Batch) error {
 	return nil
 }
 
+// hasTooManyDigits is needed because DuckDB lets a sum fill all of its 128 bits.
+func hasTooManyDigits(n *big.Int) bool {
+	return n.BitLen() > 126 && len(strings.TrimPrefix(n.String(), "-")) > MaxPrecision
+}
+
 // valueOf takes a value as the driver gives it.
 func valueOf(raw any, t *record.Type) (record.Value, error) {
 	switch raw := raw.(type) {
@@ -170,9 +173,12 @@ func valueOf(raw any, t *record.Type) (record.Value, error) {
 		}
 		return t.OfText(string(raw)), nil
 	case duckdb.Decimal:
+		if hasTooManyDigits(raw.Value) {
+			return record.Value{}, ErrOverflow
+		}
 		return t.OfText(decimal.NewFromBigInt(raw.Value, -int32(raw.Scale)).StringFixed(int32(raw.Scale))), nil
 	case *big.Int:
-		if t.Kind == record.Decimal {
+		if t.Kind == record.Decimal && !hasTooManyDigits(raw) {
 			return t.OfText(raw.String()), nil
 		}
 		if !raw.IsInt64() {

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/weirflow/weir/flowfile/names"
+	"github.com/weirflow/weir/flowfile/record/query"
 )
 
 const (
@@ -14,8 +17,6 @@ const (
 )
 
 var numberLiteral = regexp.MustCompile(`^(\d+(?:\.\d+)?|\.\d+)\s*(?:[-+*/%)]|$)`)
-
-func startsWithNumber(text string) bool { return numberLiteral.MatchString(text) }
 
 // quotedName reads a name in double quotes, in which a quote is doubled.
 func quotedName(text string) (name, rest string, ok bool) {
@@ -36,10 +37,12 @@ type parser struct {
 	*columns
 	rest     string
 	isDouble bool
-	err      error
+	// hasColumn is false for a name such as 2024-01, and lacksColumn true for one such as unit-price.
+	hasColumn, lacksColumn bool
+	err                    error
 }
 
-func (c *columns) arithmetic(text string) (operand, error) {
+func (c *columns) arithmetic(text string, u use) (operand, error) {
 	if len(text) > maxArithmetic {
 		return operand{}, fmt.Errorf("arithmetic can have at most %d characters", maxArithmetic)
 	}
@@ -47,6 +50,10 @@ func (c *columns) arithmetic(text string) (operand, error) {
 	sql := p.chain("+-")
 	if p.rest = strings.TrimSpace(p.rest); p.err == nil && p.rest != "" {
 		p.err = fmt.Errorf("expected one of %s before %q", operators, p.rest)
+	}
+	if _, misspelt := names.Nearest(text, c.input.Names()); p.err == nil && !p.hasColumn || p.lacksColumn && misspelt ||
+		p.err != nil && len(c.input.Fields) == 0 {
+		return c.byName(text, u)
 	}
 	if p.err != nil {
 		return operand{}, fmt.Errorf("in %q, %w", text, p.err)
@@ -91,18 +98,31 @@ func (p *parser) factor() string {
 		return sql
 	}
 	if found := numberLiteral.FindStringSubmatch(p.rest); found != nil {
-		if p.rest = p.rest[len(found[1]):]; !strings.Contains(found[1], ".") && len(found[1]) < 19 {
-			return found[1] + "::BIGINT"
-		}
-		return found[1]
+		p.rest = p.rest[len(found[1]):]
+		return p.number(found[1])
 	}
 	name := p.name()
 	if p.err != nil {
 		return ""
 	}
+	_, lacking := p.input.Find(name)
+	p.hasColumn, p.lacksColumn = true, lacking != nil
 	column, err := p.byName(name, computed)
 	p.isDouble, p.err = p.isDouble || column.isDouble, err
 	return column.sql
+}
+
+func (p *parser) number(digits string) string {
+	switch isWhole := !strings.Contains(digits, "."); {
+	case len(strings.Replace(digits, ".", "", 1)) > query.MaxPrecision:
+		// The database would round it to a double.
+		p.err = fmt.Errorf("a number can have at most %d digits", query.MaxPrecision)
+	case isWhole && (p.wide || len(digits) >= 19):
+		return digits + "::HUGEINT"
+	case isWhole:
+		return digits + "::BIGINT"
+	}
+	return digits
 }
 
 // name takes the longest name that the input has, so that one may contain spaces

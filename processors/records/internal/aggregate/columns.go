@@ -1,8 +1,10 @@
 package aggregate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/weirflow/weir/flowfile/record"
@@ -14,6 +16,9 @@ type use uint8
 
 const (
 	passed use = iota
+	grouped
+	ordered
+	// compared is with a filter's value.
 	compared
 	computed
 	matched
@@ -27,7 +32,11 @@ type operand struct {
 	isDouble bool
 	// name is set for a plain column.
 	name string
+	// key is set for a value that the database cannot look into. It is bytes that compare as the value does.
+	key string
 }
+
+func (o operand) sortKey() string { return cmp.Or(o.key, o.sql) }
 
 func nullable(k record.Kind) *record.Type { return &record.Type{Kind: k, Nullable: true} }
 
@@ -35,12 +44,17 @@ func nullable(k record.Kind) *record.Type { return &record.Type{Kind: k, Nullabl
 type columns struct {
 	input *record.Schema
 	fed   []fedColumn
+	// wide computes with 38 digits, which is slower.
+	wide bool
+	// numeric names the columns in which a number can grow too large.
+	numeric []string
 }
 
 type fedColumn struct {
 	// source is -1 for a column of an input that has no records, and so no columns either.
 	source int
 	field  record.Field
+	isKey  bool
 }
 
 func (c *columns) byName(name string, u use) (operand, error) {
@@ -59,13 +73,45 @@ func (c *columns) feed(source int, field record.Field, u use) (operand, error) {
 	if err != nil {
 		return operand{}, fmt.Errorf("the column %q %w", field.Name, err)
 	}
+	field.Type = t
+	value := operand{typ: t, isDouble: t.Kind == record.Double, name: field.Name}
+	if u != passed && query.SQLType(t) == "" {
+		if value.key = c.place(fedColumn{source, field, true}); u == compared {
+			value.sql = value.key
+			return value, nil
+		}
+	}
+	value.sql = c.place(fedColumn{source, field, false})
+	if (u == compared || u == computed) && t.Kind.IsNumber() && !slices.Contains(c.numeric, strconv.Quote(field.Name)) {
+		c.numeric = append(c.numeric, strconv.Quote(field.Name))
+	}
+	switch {
+	case !c.wide || u != computed || value.isDouble:
+	case t.Kind == record.Decimal:
+		value.sql += fmt.Sprintf("::DECIMAL(%d,%d)", query.MaxPrecision, t.Scale)
+	default:
+		value.sql += "::HUGEINT"
+	}
+	return value, nil
+}
+
+// place returns a column's name in the SQL.
+func (c *columns) place(column fedColumn) string {
+	t := column.field.Type
 	at := slices.IndexFunc(c.fed, func(f fedColumn) bool {
-		return f.source == source && f.field.Name == field.Name && f.field.Type.Kind == t.Kind && f.field.Type.Precision == t.Precision
+		return f.source == column.source && f.isKey == column.isKey && f.field.Name == column.field.Name &&
+			f.field.Type.Kind == t.Kind && f.field.Type.Precision == t.Precision
 	})
 	if at < 0 {
-		at, c.fed = len(c.fed), append(c.fed, fedColumn{source, record.Field{Name: field.Name, Type: t}})
+		at, c.fed = len(c.fed), append(c.fed, fedColumn{column.source, record.Field{Name: column.field.Name, Type: t}, column.isKey})
 	}
-	return operand{sql: fedName(at), typ: t, isDouble: t.Kind == record.Double, name: field.Name}, nil
+	return fedName(at)
+}
+
+// TooLarge says where a number has outgrown even a wide query.
+func (c *columns) TooLarge() error {
+	return fmt.Errorf("working with the numbers in %s needs more than %d digits, so the result would not be exact",
+		strings.Join(c.numeric, " and "), query.MaxPrecision)
 }
 
 func fedName(i int) string { return fmt.Sprintf("f%d", i+1) }
@@ -73,15 +119,18 @@ func fedName(i int) string { return fmt.Sprintf("f%d", i+1) }
 // typeFor returns the type that a column must be converted to, exactly or not at all, for a use.
 func typeFor(t *record.Type, u use) (*record.Type, error) {
 	isLoose := t.Kind == record.Null || t.Kind == record.Union
+	allNumbers := t.Kind == record.Union && !slices.ContainsFunc(t.Branches, func(b *record.Type) bool { return !b.Kind.IsNumber() })
 	switch {
-	case u == passed:
+	case u == passed, u == grouped, u == ordered && (isLoose || t.Kind.IsScalar()), u == compared && allNumbers:
 		return t, nil
 	case u == matched && t.Kind != record.String, u == compared && (isLoose || t.Kind == record.Bytes):
 		return nullable(record.String), nil
 	case t.Kind == record.Float, u == computed && (isLoose || t.Kind == record.String):
 		return nullable(record.Double), nil
-	case t.Kind == record.Decimal && t.Precision > query.MaxPrecision:
-		return &record.Type{Kind: record.Decimal, Nullable: true, Precision: query.MaxPrecision, Scale: min(t.Scale, query.MaxPrecision)}, nil
+	case u == computed && t.Kind == record.Decimal && t.Precision > query.MaxPrecision:
+		// The type allows more digits than most values have, so leave room on both sides of the point.
+		scale := min(t.Scale, max(query.MaxPrecision-(t.Precision-t.Scale), query.MaxPrecision/2-1))
+		return &record.Type{Kind: record.Decimal, Nullable: true, Precision: query.MaxPrecision, Scale: scale}, nil
 	case u == computed && !t.Kind.IsNumber():
 		return nil, fmt.Errorf("has the type %s, which is not a number", t)
 	case !t.Kind.IsScalar():
@@ -93,31 +142,11 @@ func typeFor(t *record.Type, u use) (*record.Type, error) {
 // source reads a column's name, or else arithmetic.
 func (c *columns) source(text string, u use) (operand, error) {
 	_, err := c.input.Find(text)
-	if err == nil || !strings.ContainsAny(text, `+-*/%("`) && !startsWithNumber(text) {
+	if err == nil || !strings.ContainsAny(text, `+-*/%("`) {
 		return c.byName(text, u)
 	}
 	if name, rest, ok := quotedName(strings.TrimSpace(text)); ok && rest == "" {
 		return c.byName(name, u)
 	}
-	return c.arithmetic(text)
-}
-
-// renamed gives batches a schema that differs only in its names.
-type renamed struct {
-	record.Batches
-	schema *record.Schema
-}
-
-func (r renamed) Schema() *record.Schema { return r.schema }
-
-// Input returns the records as the query expects them: only the columns that it uses, in its types.
-func (c *columns) Input(in record.Batches) record.Batches {
-	// Errors name the user's columns, while the SQL knows them by position.
-	typed, positional := &record.Schema{}, &record.Schema{}
-	sources := make([]int, len(c.fed))
-	for i, f := range c.fed {
-		sources[i], typed.Fields = f.source, append(typed.Fields, f.field)
-		positional.Fields = append(positional.Fields, record.Field{Name: fedName(i), Type: f.field.Type})
-	}
-	return renamed{record.NewCaster(typed, sources, &record.Converter{}).Over(in), positional}
+	return c.arithmetic(text, u)
 }

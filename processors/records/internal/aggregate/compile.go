@@ -27,9 +27,10 @@ type compiler struct {
 }
 
 // Compile makes the query for input of the given schema. The options must have passed Check.
-func Compile(o *Options, input *record.Schema, attributes flowfile.Attributes) (*Plan, error) {
+// wide is for a second try after query.ErrOverflow.
+func Compile(o *Options, input *record.Schema, attributes flowfile.Attributes, wide bool) (*Plan, error) {
 	c := compiler{Options: o, attributes: attributes}
-	c.input, c.RowNumber = input, rowNumber
+	c.input, c.RowNumber, c.wide, c.Wide = input, rowNumber, wide, wide
 	selected, groupBy, err := c.selectList()
 	where, whereErr := c.where()
 	having, havingErr := c.having()
@@ -38,20 +39,35 @@ func Compile(o *Options, input *record.Schema, attributes flowfile.Attributes) (
 		return nil, err
 	}
 	from := " FROM FLOWFILE" + clause(" WHERE ", where, " AND ") + clause(" GROUP BY ", groupBy, ", ") + clause(" HAVING ", having, " AND ")
-	if c.SQL = clause("SELECT ", selected, ", ") + from + clause(" ORDER BY ", order, ", "); o.Distinct {
-		// Of the rows that are the same, the first in order stays.
-		var outer []string
-		for i := range selected {
-			outer = append(outer, "c"+strconv.Itoa(i))
-			selected[i] += " AS " + outer[i]
+	if o.Distinct {
+		c.SQL = distinct(selected, from, order)
+	} else {
+		var list []string
+		for _, value := range selected {
+			list = append(list, value.sql)
 		}
-		c.SQL = fmt.Sprintf("SELECT %[1]s FROM (SELECT %s, row_number() OVER (%s) AS place%s) GROUP BY %[1]s ORDER BY min(place)",
-			strings.Join(outer, ", "), strings.Join(selected, ", "), clause("ORDER BY ", order, ", "), from)
+		c.SQL = clause("SELECT ", list, ", ") + from + clause(" ORDER BY ", order, ", ")
 	}
 	if o.Limit >= 0 {
 		c.SQL += fmt.Sprintf(" LIMIT %d", o.Limit)
 	}
 	return &c.Plan, nil
+}
+
+// distinct keeps, of the rows that are the same, the first in order.
+func distinct(selected []operand, from string, order []string) string {
+	var inner, outer, keys []string
+	for i, value := range selected {
+		column := "c" + strconv.Itoa(i)
+		key := column
+		if inner = append(inner, value.sql+" AS "+column); value.key != "" {
+			key, column = "k"+strconv.Itoa(i), "arg_min("+column+", place)"
+			inner = append(inner, value.key+" AS "+key)
+		}
+		outer, keys = append(outer, column), append(keys, key)
+	}
+	return fmt.Sprintf("SELECT %s FROM (SELECT %s, row_number() OVER (%s) AS place%s) GROUP BY %s ORDER BY min(place)",
+		strings.Join(outer, ", "), strings.Join(inner, ", "), clause("ORDER BY ", order, ", "), from, strings.Join(keys, ", "))
 }
 
 func clause(keyword string, parts []string, separator string) string {
@@ -61,28 +77,34 @@ func clause(keyword string, parts []string, separator string) string {
 	return keyword + strings.Join(parts, separator)
 }
 
-func (c *compiler) selectList() (selected, groupBy []string, err error) {
+func (c *compiler) selectList() (selected []operand, groupBy []string, err error) {
+	u := passed
+	if c.Distinct || c.groups() {
+		u = grouped
+	}
 	if len(c.ReturnColumns) == 0 {
 		for i, field := range c.input.Fields {
-			column, _ := c.feed(i, field, passed)
-			selected, c.Result = append(selected, column.sql), append(c.Result, field)
+			column, _ := c.feed(i, field, u)
+			selected, c.Result = append(selected, column), append(c.Result, field)
 		}
 	}
 	for i, column := range c.ReturnColumns {
-		value, err := c.term(column.Term, passed)
+		value, err := c.term(column.Term, u)
 		if err != nil {
 			return nil, nil, err
 		}
 		field := record.Field{Name: column.name(), Type: value.typ}
 		if column.Function == "" {
 			if field.Name = cmp.Or(column.Alias, value.name, column.Column); c.groups() {
-				groupBy = append(groupBy, strconv.Itoa(i+1))
+				if groupBy = append(groupBy, cmp.Or(value.key, strconv.Itoa(i+1))); value.key != "" {
+					value.sql = "arg_min(" + value.sql + ", " + rowNumber + ")"
+				}
 			}
 		}
 		if slices.ContainsFunc(c.Result, func(f record.Field) bool { return f.Name == field.Name }) {
 			return nil, nil, fmt.Errorf("two return columns are named %q; give one an alias", field.Name)
 		}
-		selected, c.Result = append(selected, value.sql), append(c.Result, field)
+		selected, c.Result = append(selected, value), append(c.Result, field)
 	}
 	return selected, groupBy, nil
 }
@@ -91,20 +113,17 @@ func (c *compiler) term(t Term, u use) (operand, error) {
 	switch t.Function {
 	case "":
 		return c.source(t.Column, u)
-	case "COUNT", "COUNT_DISTINCT":
+	case "COUNT":
 		if t.Column == everything {
 			return operand{sql: "count(*)"}, nil
 		}
 		value, err := c.source(t.Column, passed)
-		return operand{sql: map[string]string{"COUNT": "count(", "COUNT_DISTINCT": "count(DISTINCT "}[t.Function] + value.sql + ")"}, err
+		return operand{sql: "count(" + value.sql + ")"}, err
+	case "COUNT_DISTINCT":
+		value, err := c.source(t.Column, grouped)
+		return operand{sql: "count(DISTINCT " + value.sortKey() + ")"}, err
 	case "MIN", "MAX":
-		value, err := c.source(t.Column, cmp.Or(u, compared))
-		if value.sql = t.Function + "(" + value.sql + ")"; value.typ != nil {
-			// Over no rows there is no least value.
-			value.typ = new(*value.typ)
-			value.typ.Nullable = true
-		}
-		return value, err
+		return c.extreme(t, u)
 	}
 	value, err := c.source(t.Column, computed)
 	if t.Function == "MEDIAN" && !value.isDouble {
@@ -113,6 +132,29 @@ func (c *compiler) term(t Term, u use) (operand, error) {
 	}
 	function := cmp.Or(map[string]string{"STDDEV": "stddev_samp"}[t.Function], t.Function)
 	return operand{sql: function + "(" + value.sql + ")", isDouble: value.isDouble || t.Function == "AVG" || t.Function == "STDDEV"}, err
+}
+
+// extreme picks the least or greatest value by the column's own order, whatever it is then used for.
+func (c *compiler) extreme(t Term, u use) (operand, error) {
+	order, err := c.source(t.Column, ordered)
+	value := order
+	if err == nil && u > ordered {
+		value, err = c.source(t.Column, u)
+	}
+	if u == computed || value.sql == order.sortKey() {
+		value.sql = t.Function + "(" + value.sql + ")"
+	} else {
+		value.sql = "arg_" + t.Function + "(" + value.sql + ", " + order.sortKey() + ")"
+	}
+	if value.key != "" {
+		value.key = t.Function + "(" + value.key + ")"
+	}
+	if value.typ != nil {
+		// Over no rows there is no least value.
+		value.typ = new(*value.typ)
+		value.typ.Nullable = true
+	}
+	return value, err
 }
 
 // resolve returns the return column that a term names, and whether there is one.
@@ -154,7 +196,9 @@ func (c *compiler) where() (conditions []string, err error) {
 func (c *compiler) inGroup(t Term, u use, extreme string) (operand, error) {
 	value, err := c.term(t, u)
 	if t.Function == "" {
-		value.sql = extreme + "(" + value.sql + ")"
+		if value.sql = extreme + "(" + value.sql + ")"; value.key != "" {
+			value.key = extreme + "(" + value.key + ")"
+		}
 	}
 	return value, err
 }
@@ -163,8 +207,11 @@ func (c *compiler) having() (conditions []string, err error) {
 	for _, f := range c.GroupFilters {
 		t, returned := c.resolve(f.Term)
 		if t.Function == "" && !returned {
-			_, err := c.resultSchema().Find(f.Column)
-			return nil, fmt.Errorf("a group filter needs a function, or one of the return columns: %s", strings.Replace(fmt.Sprint(err), "input", "result", 1))
+			i, err := c.resultSchema().Find(f.Column)
+			if err != nil {
+				return nil, fmt.Errorf("a group filter needs a function, or one of the return columns: %s", strings.Replace(err.Error(), "input", "result", 1))
+			}
+			t = c.ReturnColumns[i].Term
 		}
 		condition, err := c.condition(f.Column, f.Condition, func(u use) (operand, error) { return c.inGroup(t, u, "min") })
 		if err != nil {
@@ -181,14 +228,14 @@ func (c *compiler) resultSchema() *record.Schema { return &record.Schema{Fields:
 func (c *compiler) order() (keys []string, err error) {
 	for _, order := range c.OrderBy {
 		t, _ := c.resolve(order.Term)
-		value, err := c.term(t, compared)
+		value, err := c.term(t, ordered)
 		if c.groups() {
-			value, err = c.inGroup(t, compared, map[string]string{"asc": "min", "desc": "max"}[order.Direction])
+			value, err = c.inGroup(t, ordered, map[string]string{"asc": "min", "desc": "max"}[order.Direction])
 		}
 		if err != nil {
 			return nil, c.suggestAlias(order.Column, err)
 		}
-		keys = append(keys, "("+value.sql+") "+order.Direction)
+		keys = append(keys, "("+value.sortKey()+") "+order.Direction)
 	}
 	switch {
 	case c.groups():

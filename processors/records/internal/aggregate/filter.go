@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -57,10 +58,14 @@ func (c *compiler) bind(text string, subject operand) (string, error) {
 	t := subject.typ
 	v := record.StringOf(text)
 	switch {
-	case t == nil || t.Kind.IsNumber():
+	case t == nil || t.Kind.IsNumber() || subject.key != "":
 		var ok bool
 		if v, ok = record.NumberOf(strings.TrimSpace(text)); !ok {
 			return "", fmt.Errorf("%q is not a number", text)
+		}
+		if subject.key != "" {
+			c.Args = append(c.Args, hex.EncodeToString(newKeyMaker().of(v)))
+			return "unhex(CAST(? AS VARCHAR))", nil
 		}
 		if t = exactType(v); subject.isDouble || query.SQLType(t) == "" {
 			t = nullable(record.Double)
@@ -70,10 +75,12 @@ func (c *compiler) bind(text string, subject operand) (string, error) {
 		if strict.Nullable = false; t.Kind.IsTemporal() {
 			strict.Scale = max(t.Scale, 6)
 		}
+		// The converter would take a year for microseconds since 1970.
+		_, isNumber := record.NumberOf(strings.TrimSpace(text))
 		var err error
-		if v, err = new(record.Converter).Convert(v, &strict); err != nil {
+		if v, err = new(record.Converter).Convert(v, &strict); err != nil || isNumber {
 			if t.Kind.IsTemporal() {
-				return "", fmt.Errorf("%q is not a %s in ISO 8601", text, t)
+				return "", fmt.Errorf("%q is not a %s in ISO 8601, such as %s", text, t, t.OfInt(0))
 			}
 			return "", fmt.Errorf("%q is not a %s", text, t)
 		}
