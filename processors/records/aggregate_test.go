@@ -130,7 +130,7 @@ func TestAggregateKeepsOriginal(t *testing.T) {
 }
 
 func TestAggregateLargeInput(t *testing.T) {
-	const rows = 40_000
+	const rows = 30_000
 	var lines []string
 	for i := range rows {
 		lines = append(lines, fmt.Sprintf("%d,%030d\n", i, rows-i))

@@ -142,7 +142,7 @@ func (e *Engine) Run(ctx context.Context, tempDir string, q Query, in record.Bat
 		defer conn.ExecContext(context.WithoutCancel(ctx), "DROP TABLE IF EXISTS result") //nolint:errcheck // The next one replaces it.
 		err = r.openTable(ctx, conn, text, args, len(q.Result))
 	} else {
-		r.rows, err = conn.QueryContext(ctx, text, args...) //nolint:rowserrcheck,sqlclosecheck // result does both.
+		r.rows, err = conn.QueryContext(ctx, text, args...) //nolint:rowserrcheck // result.Read checks them.
 	}
 	if err != nil {
 		return cmp.Or(ctx.Err(), f.err, explain(err))

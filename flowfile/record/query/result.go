@@ -48,7 +48,7 @@ func (r *result) openTable(ctx context.Context, conn *sql.Conn, text string, arg
 		fetched += r.feed.pageRows()
 		return conn.QueryContext(ctx, fmt.Sprintf("FROM result WHERE rowid >= %d AND rowid < %d", from, fetched))
 	}
-	r.rows, err = r.nextPage() //nolint:rowserrcheck,sqlclosecheck // Read and close do both.
+	r.rows, err = r.nextPage() //nolint:rowserrcheck // Read checks them.
 	return err
 }
 
@@ -117,7 +117,7 @@ func (r *result) turnPage() error {
 	if r.nextPage == nil {
 		return io.EOF
 	}
-	rows, err := r.nextPage() //nolint:rowserrcheck,sqlclosecheck // Read and close do both.
+	rows, err := r.nextPage() //nolint:rowserrcheck // Read checks them.
 	switch {
 	case err != nil:
 		return explain(err)
