@@ -73,10 +73,10 @@ type Type struct {
 }
 
 func (t *Type) String() string {
-	switch {
-	case t.Kind == Decimal:
+	switch t.Kind {
+	case Decimal:
 		return fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)
-	case t.Kind == Union:
+	case Union:
 		branches := make([]string, len(t.Branches))
 		for i, b := range t.Branches {
 			branches[i] = b.String()

@@ -69,7 +69,7 @@ func spelledDouble(f float64, n number.Number, text string) Value {
 }
 
 // RecordOf returns a Record. It keeps both slices, which have the same length.
-func RecordOf(names []string, items []Value) Value {
+func RecordOf(names []string, items []Value) Value { //nolint:revive // It is named for its kind, as MapOf and ArrayOf are.
 	return Value{kind: Record, names: names, items: items}
 }
 

@@ -43,7 +43,8 @@ func (s *splitter) next(buf []byte, size int) (piece []byte, line int64, err err
 	inPlace := len(s.rest) > size
 	text := s.rest
 	if !inPlace {
-		text = append(buf[:0], s.rest...)
+		buf = append(buf[:0], s.rest...)
+		text = buf
 	}
 	end := 0
 	for limit := size; end == 0; limit = min(2*limit, record.MaxRecordSize) {
@@ -68,7 +69,8 @@ func (s *splitter) next(buf []byte, size int) (piece []byte, line int64, err err
 		}
 	}
 	if inPlace {
-		piece, s.rest = append(buf[:0], text[:end]...), text[end:]
+		buf = append(buf[:0], text[:end]...)
+		piece, s.rest = buf, text[end:]
 	} else {
 		piece, s.rest = text[:end], append(s.rest[:0], text[end:]...)
 	}

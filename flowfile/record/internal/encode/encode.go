@@ -95,7 +95,7 @@ type explained struct{ transform.Transformer }
 
 func (e explained) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
 	nDst, nSrc, err = e.Transformer.Transform(dst, src, atEOF)
-	if _, lacking := err.(interface{ Replacement() byte }); lacking { //nolint:errorlint // x/text returns it unwrapped.
+	if _, lacking := err.(interface{ Replacement() byte }); lacking {
 		err = fmt.Errorf("the writer's characterSet has no %q", []rune(string(src[nSrc:]))[0])
 	}
 	return nDst, nSrc, err
