@@ -1,10 +1,12 @@
 package cmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +27,9 @@ func (p *params) addFlag(c *cobra.Command) {
 // in place, the flow could consume the wrong folder.
 func (p *params) apply(d *flow.Definition) error {
 	var unset, added []string
+	for i, secret := range d.Secrets {
+		d.Secrets[i].Value = cmp.Or(os.Getenv(secretVariable(secret.Name)), secret.Value)
+	}
 	for _, declared := range d.Parameters {
 		unset = append(unset, declared.Name)
 	}
@@ -44,6 +49,11 @@ func (p *params) apply(d *flow.Definition) error {
 		}
 	}
 	return err
+}
+
+// secretVariable returns the environment variable for a secret: WEIR_SECRET_DB_PASSWORD for db.password.
+func secretVariable(name string) string {
+	return "WEIR_SECRET_" + strings.ToUpper(regexp.MustCompile(`[^A-Za-z0-9]`).ReplaceAllString(name, "_"))
 }
 
 func (a *app) loadFile(path string, p params) (*flow.Plan, error) {

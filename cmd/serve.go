@@ -100,14 +100,10 @@ func (a *app) serve(c *cobra.Command, o serveOptions) (err error) {
 
 // loadInto gives the server its flow: the stored one, unless there is none or it is to be replaced.
 func (a *app) loadInto(server *web.Server, o serveOptions, log *slog.Logger) error {
-	stored, err := server.StoredFlow()
-	if err != nil {
-		return err
-	}
-	var d *flow.Definition
+	d, summary := server.Flow(), "Load "+o.flow+o.example
 	switch {
-	case stored != nil && !o.replace:
-		if d = stored; o.flow != "" || o.example != "" {
+	case d != nil && !o.replace:
+		if summary = "Set parameters"; o.flow != "" || o.example != "" {
 			log.Info("the data folder's own flow is used; add --replace to load " + o.flow + o.example + " instead")
 		}
 	case o.flow != "":
@@ -132,7 +128,7 @@ func (a *app) loadInto(server *web.Server, o serveOptions, log *slog.Logger) err
 	if err := o.params.apply(d); err != nil {
 		return err
 	}
-	return server.SetFlow(d)
+	return server.SetFlow(d, summary)
 }
 
 func announce(out io.Writer, address net.Addr, d *flow.Definition, loginPath string) {

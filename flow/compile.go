@@ -1,9 +1,10 @@
 package flow
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -40,11 +41,99 @@ func Load(file string, text []byte, registry *processors.Registry, adjust func(*
 
 // Compile checks a definition and builds its processors, without any I/O. Its error is Problems, and lists them all.
 func Compile(d *Definition, registry *processors.Registry) (*Plan, error) {
-	c := compiler{report: report{file: d.File}, steps: map[string]*Step{}, builder: &processors.Builder{
-		Registry: registry, Parameters: map[string]string{}, Services: map[string]processors.Component{},
-	}}
+	c := compile(d, registry)
+	if err := c.err(); err != nil {
+		return nil, err
+	}
+	return c.plan, nil
+}
+
+// Draft is Compile for a flow that is being edited. Faulty settings only keep
+// their own steps from running. It fails if the flow does not hold together, as
+// when a connection lacks an end.
+func Draft(d *Definition, registry *processors.Registry) (*Plan, error) {
+	c := compile(d, registry)
+	if err := c.broken.err(); err != nil {
+		return nil, err
+	}
+	c.plan.Problems = c.problems
+	return c.plan, nil
+}
+
+func compile(d *Definition, registry *processors.Registry) *compiler {
+	d.NameConnections()
+	c := &compiler{
+		report: report{file: d.File}, broken: report{file: d.File}, plan: &Plan{Definition: d}, steps: map[string]*Step{}, nodes: map[string]bool{},
+		builder: &processors.Builder{
+			Registry: registry, Parameters: map[string]string{}, Secrets: map[string]string{}, Services: map[string]processors.Component{},
+		},
+	}
+	c.scope(d)
+	c.groups(d)
+	for i := range d.Processors {
+		c.plan.Steps = append(c.plan.Steps, c.step(&d.Processors[i]))
+	}
+	ids := map[string]int{}
+	for i := range d.Connections {
+		if link := c.link(&d.Connections[i], ids); link != nil {
+			c.plan.Links = append(c.plan.Links, link)
+		}
+	}
+	for _, s := range c.plan.Steps {
+		c.checkWiring(s)
+	}
+	c.plan.Steps = inFlowOrder(c.plan.Steps)
+	return c
+}
+
+type compiler struct {
+	report
+	// broken repeats the problems that leave no flow to work with.
+	broken  report
+	plan    *Plan
+	builder *processors.Builder
+	steps   map[string]*Step
+	// nodes holds the ids of the processors, groups and labels.
+	nodes map[string]bool
+	// suspects are the steps that a faulty connection was probably meant for. They get no second complaint.
+	suspects []*Step
+}
+
+func (c *compiler) refuse(where string, line int, format string, args ...any) {
+	c.addf(where, line, format, args...)
+	c.broken.addf(where, line, format, args...)
+}
+
+// blame reports problems that keep a step from running. under leads their properties' paths.
+func (c *compiler) blame(s *Step, where, under string, problems ...processors.Problem) {
+	for _, p := range problems {
+		if under != "" {
+			p.Property = strings.TrimSuffix(under+"."+p.Property, ".")
+		}
+		c.add(where, p)
+		s.Problems = append(s.Problems, p)
+	}
+}
+
+func problemf(line int, format string, args ...any) processors.Problem {
+	return processors.Problem{Line: line, Message: fmt.Sprintf(format, args...)}
+}
+
+func (c *compiler) checkID(where string, line int, id string) {
+	if id == "" || id == "." || id == ".." || len(id) > maxIDLength || strings.ContainsFunc(id, func(r rune) bool { return r == '/' || unicode.IsControl(r) }) {
+		c.refuse(where, line, "an id must have 1 to %d bytes, with no slash or control character; use name for other text", maxIDLength)
+	}
+}
+
+func (c *compiler) scope(d *Definition) {
 	for _, p := range d.Parameters {
 		c.builder.Parameters[p.Name] = p.Value
+	}
+	for _, s := range d.Secrets {
+		if _, twice := c.builder.Parameters[s.Name]; twice {
+			c.refuse("", 0, "%q is both a parameter and a secret", s.Name)
+		}
+		c.builder.Secrets[s.Name] = s.Value
 	}
 	for _, s := range d.Services {
 		c.builder.Services[s.ID] = s.Component
@@ -52,69 +141,68 @@ func Compile(d *Definition, registry *processors.Registry) (*Plan, error) {
 	for _, s := range d.Services {
 		c.add("service "+s.ID, c.builder.CheckService(s.ID)...)
 	}
-	plan := &Plan{Definition: d}
-	for i := range d.Processors {
-		plan.Steps = append(plan.Steps, c.step(&d.Processors[i]))
+}
+
+// node checks the id and the group of something that is drawn.
+func (c *compiler) node(where string, line int, id, group string) {
+	if c.checkID(where, line, id); c.nodes[id] {
+		c.refuse(where, line, "another processor, group or label has the same id")
 	}
-	ids := map[string]int{}
-	for _, connection := range d.Connections {
-		if link := c.link(connection, ids); link != nil {
-			plan.Links = append(plan.Links, link)
+	c.nodes[id] = true
+	var known []string
+	for _, g := range c.plan.Definition.Groups {
+		if known = append(known, g.ID); g.ID == group {
+			return
 		}
 	}
-	for _, s := range plan.Steps {
-		c.checkWiring(s)
-	}
-	if err := c.err(); err != nil {
-		return nil, err
-	}
-	plan.Steps = inFlowOrder(plan.Steps)
-	return plan, nil
-}
-
-type compiler struct {
-	report
-	builder *processors.Builder
-	steps   map[string]*Step
-	// suspects are the steps that a faulty connection was probably meant for. They get no second complaint.
-	suspects []*Step
-}
-
-func (c *compiler) checkID(where string, line int, id string) {
-	if id == "" || id == "." || id == ".." || len(id) > maxIDLength || strings.ContainsFunc(id, func(r rune) bool { return r == '/' || unicode.IsControl(r) }) {
-		c.addf(where, line, "an id must have 1 to %d bytes, with no slash or control character; use name for other text", maxIDLength)
+	if group != "" {
+		c.refuse(where, line, "unknown group %q%s", group, cmp.Or(names.Hint(group, known), "; define it under groups"))
 	}
 }
 
-func (c *compiler) addUnder(where, key string, problems []processors.Problem) {
-	for _, p := range problems {
-		p.Property = strings.TrimSuffix(key+"."+p.Property, ".")
-		c.add(where, p)
+func (c *compiler) groups(d *Definition) {
+	parents := map[string]string{}
+	for _, g := range d.Groups {
+		parents[g.ID] = g.Group
+	}
+	for _, g := range d.Groups {
+		c.node("group "+g.ID, g.Line, g.ID, g.Group)
+		depth := 0
+		for id := g.ID; id != "" && depth <= maxDepth; id = parents[id] {
+			depth++
+		}
+		if depth > maxDepth {
+			c.refuse("group "+g.ID, g.Line, "it lies within itself, or more than %d groups deep", maxDepth)
+		}
+	}
+	for _, l := range d.Labels {
+		c.node("label "+l.ID, l.Line, l.ID, l.Group)
 	}
 }
 
 func (c *compiler) step(p *Processor) *Step {
 	where := "processor " + p.ID
-	s := &Step{Definition: p, Terminated: map[string]bool{}}
-	if c.steps[p.ID] != nil {
-		c.addf(where, p.Line, "another processor has the same id")
-	}
+	s := &Step{Definition: p, Terminated: map[string]bool{}, Fingerprint: c.fingerprint(p.Component)}
 	c.steps[p.ID] = s
-	c.checkID(where, p.Line, p.ID)
-	c.addUnder(where, "schedule", processors.Decode(c.builder, &s.Schedule, p.Schedule, p.Line))
+	c.node(where, p.Line, p.ID, p.Group)
+	c.blame(s, where, "schedule", processors.Decode(c.builder, &s.Schedule, p.Schedule, p.Line)...)
 	var problems []processors.Problem
 	s.Processor, s.Type, problems = c.builder.Processor(p.Component)
-	c.add(where, problems...)
+	if c.blame(s, where, "", problems...); s.Processor == nil && problems == nil {
+		// The service's own problems have been reported.
+		s.Problems = append(s.Problems, problemf(p.Line, "a service that it uses has problems"))
+	}
 	if s.Type == nil {
-		return s
+		s.Type = &processors.Type{Spec: processors.Spec{Type: p.Type}}
+		c.suspects = append(c.suspects, s)
 	}
 	if s.Schedule.Every == nil {
 		s.Schedule.Every = new(s.Type.Every)
 	}
 	if tasks := s.Schedule.ConcurrentTasks; s.Type.Serial && tasks > 1 {
-		c.addf(where, p.Line, "schedule.concurrentTasks: %s runs one task at a time", s.Type.Type)
+		c.blame(s, where, "schedule.concurrentTasks", problemf(p.Line, "%s runs one task at a time", s.Type.Type))
 	} else if tasks > maxConcurrentTasks {
-		c.addf(where, p.Line, "schedule.concurrentTasks: the most is %d", maxConcurrentTasks)
+		c.blame(s, where, "schedule.concurrentTasks", problemf(p.Line, "the most is %d", maxConcurrentTasks))
 	}
 	for _, name := range c.relationships(where, p.Line, s, p.Terminate) {
 		s.Terminated[name] = true
@@ -122,93 +210,44 @@ func (c *compiler) step(p *Processor) *Step {
 	return s
 }
 
-// relationships returns the given ones in their type's own spelling.
-func (c *compiler) relationships(where string, line int, s *Step, given []string) (list []string) {
-	if s.Type == nil {
-		return given
+// fingerprint covers a component's settings, and every parameter and service that they might refer to.
+func (c *compiler) fingerprint(component processors.Component) [sha256.Size]byte {
+	hash, seen := sha256.New(), map[string]bool{}
+	var visit func(processors.Value)
+	visitComponent := func(c processors.Component) {
+		visit(processors.Value{Text: c.Type, Items: []processors.Value{object(c.Properties).value(), object(c.Dynamic).value()}})
 	}
-	known := make([]string, len(s.Type.Relationships))
-	for i, r := range s.Type.Relationships {
-		known[i] = r.Name
+	visit = func(v processors.Value) {
+		fmt.Fprintf(hash, "%d %d %d %q", v.Shape, len(v.Items), len(v.Fields), v.Text)
+		texts := []string{v.Text}
+		for _, name := range References(v.Text) {
+			texts = append(texts, c.builder.Parameters[name]+c.builder.Secrets[name])
+		}
+		for _, text := range texts {
+			fmt.Fprintf(hash, "%q", text)
+			if service, found := c.builder.Services[text]; found && !seen[text] {
+				seen[text] = true
+				visitComponent(service)
+			}
+		}
+		for _, item := range v.Items {
+			visit(item)
+		}
+		for _, field := range v.Fields {
+			fmt.Fprintf(hash, "%q", field.Key)
+			visit(field.Value)
+		}
 	}
-	for _, name := range given {
-		if i := names.Index(name, known); i < 0 {
-			c.addf(where, line, "%s has no relationship %q%s", s.Type.Type, name, names.Hint(name, known))
-			c.suspects = append(c.suspects, s)
-		} else if !slices.Contains(list, known[i]) {
-			list = append(list, known[i])
+	visitComponent(component)
+	return [sha256.Size]byte(hash.Sum(nil))
+}
+
+// References returns the names of the parameters and secrets that a text mentions.
+func References(text string) (list []string) {
+	for _, after := range strings.Split(text, "#{")[1:] {
+		if name, _, closed := strings.Cut(after, "}"); closed {
+			list = append(list, strings.Trim(name, ` '"`))
 		}
 	}
 	return list
-}
-
-func (c *compiler) end(where string, line int, key, id string) *Step {
-	if s := c.steps[id]; s != nil {
-		return s
-	}
-	if id == "" {
-		c.addf(where, line, "%s is missing; a connection is written as {from: a, to: b}", key)
-		return nil
-	}
-	known := slices.Sorted(maps.Keys(c.steps))
-	c.addf(where, line, "%s: unknown processor %q%s", key, id, names.Hint(id, known))
-	if nearest, likely := names.Nearest(id, known); likely {
-		c.suspects = append(c.suspects, c.steps[nearest])
-	}
-	return nil
-}
-
-// link returns nil for a connection that lacks an end. ids holds the line of each id so far.
-func (c *compiler) link(connection Connection, ids map[string]int) *Link {
-	line := connection.Line
-	l := &Link{ID: connection.From + "->" + connection.To, Relationships: connection.Relationships}
-	where := "connection " + l.ID
-	l.From, l.To = c.end(where, line, "from", connection.From), c.end(where, line, "to", connection.To)
-	c.addUnder(where, "backPressure", processors.Decode(c.builder, &l.BackPressure, connection.BackPressure, line))
-	if len(l.Relationships) == 0 {
-		l.Relationships = []string{processors.Success}
-	}
-	if l.From == nil || l.To == nil {
-		c.suspects = append(c.suspects, l.From, l.To)
-		return nil
-	}
-	l.Relationships = c.relationships(where, line, l.From, l.Relationships)
-	if _, taken := ids[l.ID]; connection.ID != "" {
-		c.checkID(where, line, connection.ID)
-		l.ID = connection.ID
-	} else if taken {
-		l.ID += ":" + strings.Join(l.Relationships, ",")
-	}
-	if other, taken := ids[l.ID]; taken {
-		c.addf(where, line, "the connection on line %d has the id %q too; give one of them another id", other, l.ID)
-	}
-	ids[l.ID] = line
-	for _, name := range l.Relationships {
-		if l.From.Terminated[name] {
-			c.addf(where, line, "%s of %s is both connected and terminated; take it out of terminate", name, connection.From)
-		}
-	}
-	if l.To.Type != nil && l.To.Type.Source {
-		c.addf(where, line, "%s is a source and takes no input", l.To.Type.Type)
-	}
-	l.From.Out, l.To.In = append(l.From.Out, l), append(l.To.In, l)
-	return l
-}
-
-func (c *compiler) checkWiring(s *Step) {
-	if s.Type == nil || slices.Contains(c.suspects, s) {
-		return
-	}
-	p := s.Definition
-	where := "processor " + p.ID
-	if len(s.In) == 0 && !s.Type.Source {
-		c.addf(where, p.Line, "nothing leads to it; add a connection such as {from: …, to: %s}", p.ID)
-	}
-	for _, r := range s.Type.Relationships {
-		connected := slices.ContainsFunc(s.Out, func(l *Link) bool { return slices.Contains(l.Relationships, r.Name) })
-		if !connected && !s.Terminated[r.Name] && !r.Optional && r.Name != processors.Failure {
-			c.add(where, processors.Problem{Line: p.Line, Message: fmt.Sprintf(
-				"the relationship %s leads nowhere; connect it, or drop its FlowFiles with terminate: [%[1]s]", r.Name)})
-		}
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weirflow/weir/flowfile/names"
 	"github.com/weirflow/weir/processors"
 )
 
@@ -21,9 +22,13 @@ type Definition struct {
 	File              string
 	Name, Description string
 	Parameters        []Parameter
-	Services          []Service
-	Processors        []Processor
-	Connections       []Connection
+	// Secrets are parameters of which the flow file has only the names.
+	Secrets     []Parameter
+	Services    []Service
+	Groups      []Group
+	Processors  []Processor
+	Connections []Connection
+	Labels      []Label
 }
 
 // A Parameter is a text that properties refer to as "#{name}".
@@ -49,7 +54,72 @@ type Processor struct {
 	Terminate []string
 	// Position is where it is drawn, or nil to leave that to the layout.
 	Position *Point
+	// Group is the ID of the group that it lies in, or empty.
+	Group string
 }
+
+// A Group is a part of the flow that is drawn as one node. Connections enter and leave it through its ports.
+type Group struct {
+	ID, Name, Description string
+	// Group is the one around it, or empty.
+	Group    string
+	Position *Point
+	Line     int
+}
+
+// A Label is a note on the canvas.
+type Label struct {
+	ID, Text, Group string
+	// Size is its width and height.
+	Position, Size *Point
+	Line           int
+}
+
+// The types of processor that join a group to what is around it.
+const (
+	InputPort  = "InputPort"
+	OutputPort = "OutputPort"
+)
+
+// Levels returns the groups in which a processor's incoming and outgoing
+// connections are drawn. For a port, one of the two is the group around its own.
+func (d *Definition) Levels(p *Processor) (in, out string) {
+	in, out = p.Group, p.Group
+	if i := slices.IndexFunc(d.Groups, func(g Group) bool { return g.ID == p.Group }); i >= 0 {
+		switch names.Fold(p.Type) {
+		case names.Fold(InputPort):
+			in = d.Groups[i].Group
+		case names.Fold(OutputPort):
+			out = d.Groups[i].Group
+		}
+	}
+	return in, out
+}
+
+// Clone returns a copy whose lists can be changed. The settings within them are shared, so replace those whole.
+func (d *Definition) Clone() *Definition {
+	c := *d
+	c.Parameters, c.Secrets, c.Services = slices.Clone(d.Parameters), slices.Clone(d.Secrets), slices.Clone(d.Services)
+	c.Groups, c.Processors = slices.Clone(d.Groups), slices.Clone(d.Processors)
+	c.Connections, c.Labels = slices.Clone(d.Connections), slices.Clone(d.Labels)
+	return &c
+}
+
+// NameConnections gives every connection that has no ID the one that follows from its ends.
+func (d *Definition) NameConnections() {
+	taken := map[string]bool{}
+	for i := range d.Connections {
+		c := &d.Connections[i]
+		if c.ID == "" {
+			if c.ID = c.defaultID(); taken[c.ID] {
+				c.ID += ":" + cmp.Or(strings.Join(c.Relationships, ","), processors.Success)
+			}
+		}
+		taken[c.ID] = true
+	}
+}
+
+func (c Connection) defaultID() string { return c.From + "->" + c.To }
 
 // A Point is a place on the canvas.
 type Point struct {
@@ -58,21 +128,25 @@ type Point struct {
 
 // A Connection is a queue from some relationships of one processor to another processor.
 type Connection struct {
-	// ID names the queue in the data folder. If it is empty, it follows from the ends.
+	// ID names the queue in the data folder. See NameConnections.
 	ID       string
 	From, To string
 	// Relationships is success if it is empty.
 	Relationships []string
 	// BackPressure holds the settings of a BackPressure.
 	BackPressure []processors.Setting
-	Line         int
+	// Bends are the points that it is drawn through.
+	Bends []Point
+	Line  int
 }
 
-// SetParameter sets a parameter, and reports whether the flow had it.
+// SetParameter sets a parameter or a secret, and reports whether the flow had it.
 func (d *Definition) SetParameter(name, value string) (existed bool) {
-	if i := slices.IndexFunc(d.Parameters, func(p Parameter) bool { return p.Name == name }); i >= 0 {
-		d.Parameters[i].Value = value
-		return true
+	for _, list := range [][]Parameter{d.Parameters, d.Secrets} {
+		if i := slices.IndexFunc(list, func(p Parameter) bool { return p.Name == name }); i >= 0 {
+			list[i].Value = value
+			return true
+		}
 	}
 	d.Parameters = append(d.Parameters, Parameter{name, value})
 	return false

@@ -15,7 +15,26 @@ import (
 // Marshal writes the flow file. Keys come in a fixed order and everything else in
 // the definition's, so a diff shows only what changed. Comments are not kept.
 func (d *Definition) Marshal() ([]byte, error) {
-	var parameters, services, steps object
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(toNode(d.Value(), false)), encoder.Close())
+	return out.Bytes(), err
+}
+
+// Value returns what Marshal writes, as a tree.
+func (d *Definition) Value() processors.Value {
+	var parameters, services, groups, steps, labels object
+	secrets := texts()
+	for _, s := range d.Secrets {
+		secrets.Items = append(secrets.Items, text(s.Name))
+	}
+	for _, g := range d.Groups {
+		groups.set(g.ID, g.value())
+	}
+	for _, l := range d.Labels {
+		labels.set(l.ID, l.value())
+	}
 	for _, p := range d.Parameters {
 		parameters.set(p.Name, text(p.Value))
 	}
@@ -37,15 +56,38 @@ func (d *Definition) Marshal() ([]byte, error) {
 	root.setText("name", d.Name)
 	root.setText("description", d.Description)
 	root.setFilled("parameters", parameters.value())
+	root.setFilled("secrets", secrets)
 	root.setFilled("services", services.value())
+	root.setFilled("groups", groups.value())
 	root.setFilled("processors", steps.value())
 	root.setFilled("connections", connections)
+	root.setFilled("labels", labels.value())
+	return root.value()
+}
 
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(toNode(root.value(), false)), encoder.Close())
-	return out.Bytes(), err
+func (g Group) value() processors.Value {
+	var o object
+	o.setText("name", g.Name)
+	o.setText("description", g.Description)
+	o.setText("group", g.Group)
+	o.setFilled("position", g.Position.value())
+	return o.value()
+}
+
+func (l Label) value() processors.Value {
+	var o object
+	o.setText("text", l.Text)
+	o.setText("group", l.Group)
+	o.setFilled("position", l.Position.value())
+	o.setFilled("size", l.Size.value())
+	return o.value()
+}
+
+func (p *Point) value() processors.Value {
+	if p == nil {
+		return processors.Value{}
+	}
+	return texts(strconv.Itoa(p.X), strconv.Itoa(p.Y))
 }
 
 func (p Processor) value() processors.Value {
@@ -56,9 +98,8 @@ func (p Processor) value() processors.Value {
 	o.setSettings(p.Component)
 	o.setFilled("schedule", object(p.Schedule).value())
 	o.setFilled("terminate", texts(p.Terminate...))
-	if p.Position != nil {
-		o.set("position", texts(strconv.Itoa(p.Position.X), strconv.Itoa(p.Position.Y)))
-	}
+	o.setText("group", p.Group)
+	o.setFilled("position", p.Position.value())
 	return o.value()
 }
 
@@ -67,8 +108,15 @@ func (c Connection) value() processors.Value {
 	o.setText("from", c.From)
 	o.setFilled("relationships", texts(c.Relationships...))
 	o.setText("to", c.To)
-	o.setText("id", c.ID)
+	if c.ID != c.defaultID() {
+		o.setText("id", c.ID)
+	}
 	o.setFilled("backPressure", object(c.BackPressure).value())
+	bends := texts()
+	for _, bend := range c.Bends {
+		bends.Items = append(bends.Items, bend.value())
+	}
+	o.setFilled("bends", bends)
 	return o.value()
 }
 

@@ -16,11 +16,20 @@ func Parse(file string, text []byte) (*Definition, error) {
 	if !ok {
 		return nil, p.err()
 	}
+	return p.definition(root)
+}
+
+// FromValue is Parse for a flow file that has been read already, such as one from Definition.Value.
+func FromValue(file string, root processors.Value) (*Definition, error) {
+	return (&parser{report{file: file}}).definition(root)
+}
+
+func (p *parser) definition(root processors.Value) (*Definition, error) {
 	if root.Shape != processors.Object {
 		p.addf("", root.Line, "this is not a flow file; one has the keys version, processors and connections")
 		return nil, p.err()
 	}
-	keys := p.pick("", root, "version", "name", "description", "parameters", "services", "processors", "connections")
+	keys := p.pick("", root, "version", "name", "description", "parameters", "services", "processors", "connections", "secrets", "groups", "labels")
 	if v := keys[0]; v.Shape == processors.Unset {
 		p.addf("", root.Line, "the version is missing; start the file with version: %d", version)
 	} else if v.Text != strconv.Itoa(version) {
@@ -28,7 +37,7 @@ func Parse(file string, text []byte) (*Definition, error) {
 		p.addf("", v.Line, "this Weir reads version %d, not %q; use a newer Weir, or correct the version", version, v.Text)
 		return nil, p.err()
 	}
-	d := &Definition{File: file, Name: p.text("", "name", keys[1]), Description: p.text("", "description", keys[2])}
+	d := &Definition{File: p.file, Name: p.text("", "name", keys[1]), Description: p.text("", "description", keys[2])}
 	for _, s := range p.fields("", "parameters", keys[3]) {
 		d.Parameters = append(d.Parameters, Parameter{s.Key, p.text("parameters", s.Key, s.Value)})
 	}
@@ -46,6 +55,16 @@ func Parse(file string, text []byte) (*Definition, error) {
 	for _, v := range keys[6].Items {
 		d.Connections = append(d.Connections, p.connection(v))
 	}
+	for _, name := range p.texts("", "secrets", keys[7]) {
+		d.Secrets = append(d.Secrets, Parameter{Name: name})
+	}
+	for _, s := range p.fields("", "groups", keys[8]) {
+		d.Groups = append(d.Groups, p.group(s.Key, s.Value))
+	}
+	for _, s := range p.fields("", "labels", keys[9]) {
+		d.Labels = append(d.Labels, p.label(s.Key, s.Value))
+	}
+	d.NameConnections()
 	return d, p.err()
 }
 
@@ -84,12 +103,31 @@ func (p *parser) fields(where, key string, v processors.Value) []processors.Sett
 
 func (p *parser) processor(id string, v processors.Value) Processor {
 	where := "processor " + id
-	keys := p.pick(where, v, "type", "name", "description", "properties", "dynamic", "schedule", "terminate", "position")
+	keys := p.pick(where, v, "type", "name", "description", "properties", "dynamic", "schedule", "terminate", "position", "group")
 	component, problems := processors.NewComponent(v.Line, keys[0], keys[3], keys[4])
 	p.add(where, problems...)
 	return Processor{
 		ID: id, Name: p.text(where, "name", keys[1]), Description: p.text(where, "description", keys[2]), Component: component,
 		Schedule: p.fields(where, "schedule", keys[5]), Terminate: p.texts(where, "terminate", keys[6]), Position: p.point(where, keys[7]),
+		Group: p.text(where, "group", keys[8]),
+	}
+}
+
+func (p *parser) group(id string, v processors.Value) Group {
+	where := "group " + id
+	keys := p.pick(where, v, "name", "description", "group", "position")
+	return Group{
+		ID: id, Name: p.text(where, "name", keys[0]), Description: p.text(where, "description", keys[1]),
+		Group: p.text(where, "group", keys[2]), Position: p.point(where, keys[3]), Line: v.Line,
+	}
+}
+
+func (p *parser) label(id string, v processors.Value) Label {
+	where := "label " + id
+	keys := p.pick(where, v, "text", "group", "position", "size")
+	return Label{
+		ID: id, Text: p.text(where, "text", keys[0]), Group: p.text(where, "group", keys[1]),
+		Position: p.point(where, keys[2]), Size: p.point(where, keys[3]), Line: v.Line,
 	}
 }
 
@@ -113,9 +151,18 @@ func (p *parser) point(where string, v processors.Value) *Point {
 
 func (p *parser) connection(v processors.Value) Connection {
 	const where = "connection"
-	keys := p.pick(where, v, "from", "relationships", "to", "id", "backPressure")
+	keys := p.pick(where, v, "from", "relationships", "to", "id", "backPressure", "bends")
+	var bends []Point
+	if keys[5].Shape != processors.List && keys[5].Shape != processors.Unset {
+		p.addf(where, keys[5].Line, "bends must be a list of positions, such as [[400, 300]]")
+	}
+	for _, item := range keys[5].Items {
+		if at := p.point(where, item); at != nil {
+			bends = append(bends, *at)
+		}
+	}
 	return Connection{
 		From: p.text(where, "from", keys[0]), Relationships: p.texts(where, "relationships", keys[1]), To: p.text(where, "to", keys[2]),
-		ID: p.text(where, "id", keys[3]), BackPressure: p.fields(where, "backPressure", keys[4]), Line: v.Line,
+		ID: p.text(where, "id", keys[3]), BackPressure: p.fields(where, "backPressure", keys[4]), Bends: bends, Line: v.Line,
 	}
 }

@@ -1,14 +1,17 @@
 package flow
 
 import (
+	"crypto/sha256"
 	"time"
 
 	"github.com/weirflow/weir/processors"
 )
 
-// A Plan is a valid flow with its processors built. Only one engine may run it.
+// A Plan is a flow with its processors built. Only one engine may run it.
 type Plan struct {
 	Definition *Definition
+	// Problems are the faults that keep some of the steps from running.
+	Problems Problems
 	// Steps are in flow order: each comes after those that feed it, loops aside.
 	Steps []*Step
 	// Links are in the order of the definition's connections.
@@ -18,9 +21,14 @@ type Plan struct {
 // A Step is a processor in a plan.
 type Step struct {
 	Definition *Processor
-	Type       *processors.Type
-	Processor  processors.Processor
-	Schedule   Schedule
+	// Type is never nil. For an unknown one, it has only the name.
+	Type *processors.Type
+	// Problems keep the step from running. Without any, Processor is not nil.
+	Problems  []processors.Problem
+	Processor processors.Processor
+	// Fingerprint is the same for two steps whose processors were built from the same settings.
+	Fingerprint [sha256.Size]byte
+	Schedule    Schedule
 	// Terminated holds the relationships whose FlowFiles are dropped on purpose.
 	Terminated map[string]bool
 	In, Out    []*Link
@@ -31,6 +39,7 @@ type Step struct {
 // A Link is a connection in a plan.
 type Link struct {
 	ID            string
+	Definition    *Connection
 	From, To      *Step
 	Relationships []string
 	BackPressure  BackPressure

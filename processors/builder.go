@@ -16,6 +16,8 @@ type Builder struct {
 	Registry *Registry
 	// Parameters fill in "#{name}".
 	Parameters map[string]string
+	// Secrets are the parameters that only a Secret may refer to.
+	Secrets map[string]string
 	// Services are those that have a name. Each is built once, and shared.
 	Services map[string]Component
 
@@ -67,9 +69,8 @@ func (b *Builder) namedService(name string) *builtService {
 // Decode fills the struct that config points to, as it would a processor's config.
 // line is where the settings start.
 func Decode[C any](b *Builder, config *C, settings []Setting, line int) []Problem {
-	properties, _ := describe(reflect.TypeFor[C]())
 	d := decoder{Builder: b}
-	d.object(reflect.ValueOf(config).Elem(), properties, settings, line, "")
+	d.object(reflect.ValueOf(config).Elem(), Describe[C](), settings, line, "")
 	return d.problems
 }
 
@@ -94,6 +95,9 @@ func (b *Builder) expand(text string) (string, error) {
 		}
 		name = strings.Trim(name, ` '"`)
 		value, known := b.Parameters[name]
+		if _, isSecret := b.Secrets[name]; isSecret {
+			return "", fmt.Errorf("%q is a secret, which only a property for secrets may use", name)
+		}
 		if !known {
 			hint := "; add it under parameters, or pass --param " + name + "=…"
 			if nearest, likely := names.Nearest(name, slices.Sorted(maps.Keys(b.Parameters))); likely {

@@ -154,6 +154,10 @@ func (d *decoder) item(field reflect.Value, p *Property, v Value, path string) b
 		d.problem(v.Line, path, "expected one value; put text in quotes if it starts with { or [")
 		return true
 	}
+	if p.Kind == SecretKind && v.Text != "" {
+		d.secret(field, v, path)
+		return true
+	}
 	text, err := d.expand(v.Text)
 	if err == nil && text == "" && !p.Many {
 		return false

@@ -102,6 +102,8 @@ type Spec struct {
 	Pure bool `json:"pure,omitempty"`
 	// Serial forbids concurrent tasks. A processor that keeps state needs it.
 	Serial bool `json:"serial,omitempty"`
+	// Junction marks a funnel or a port. It always runs, and while it leads nowhere its input waits.
+	Junction bool `json:"junction,omitempty"`
 	// Every is the default time between runs.
 	Every time.Duration `json:"-"`
 }

@@ -27,6 +27,8 @@ const (
 	DurationKind Kind = "duration"
 	// SizeKind is a Size, written as "10 MB".
 	SizeKind Kind = "size"
+	// SecretKind is a Secret.
+	SecretKind Kind = "secret"
 	// ServiceKind is an interface, written as a service's name or as a service in place.
 	ServiceKind Kind = "service"
 	// TableKind is a slice of structs, which have properties of their own.
@@ -41,7 +43,10 @@ const (
 //	choices:"a|b:Label"  the allowed values, each with an optional display name
 //	min:"…"              the least integer, duration or size
 //	aka:"old-key|…"      other keys that are accepted
-//	widget:"code"        the value has several lines
+//	widget:"…"           for the form: code has several lines, schema is an Avro schema, column names a column
+//	when:"key=a|b"       the form shows it only then; also "key!=a", "key=" for unset, and "table.column!=" for any row
+//	otherwise:"…"        with when: the form shows it disabled instead, with this reason
+//	panel:"Heading"      the form shows it in this panel, under "Advanced options"
 //
 // The fields of an embedded struct count as the outer one's. A field of type
 // []Dynamic with the tag prop:",dynamic" takes the properties that the user names.
@@ -55,6 +60,10 @@ type Property struct {
 	Choices  []Choice `json:"choices,omitempty"`
 	Aliases  []string `json:"aliases,omitempty"`
 	Widget   string   `json:"widget,omitempty"`
+	// When, Otherwise and Panel only shape the form.
+	When      string `json:"when,omitempty"`
+	Otherwise string `json:"otherwise,omitempty"`
+	Panel     string `json:"panel,omitempty"`
 	// Many says that it takes a list, or one value that stands for a list of one.
 	Many bool `json:"many,omitempty"`
 	// Attributes says that it may refer to a FlowFile's attributes, as an expr.Template does.
@@ -79,6 +88,12 @@ type Dynamic struct {
 	Value expr.Template
 }
 
+// Describe returns the properties of a config struct.
+func Describe[C any]() []Property {
+	properties, _ := describe(reflect.TypeFor[C]())
+	return properties
+}
+
 func describe(config reflect.Type) (properties []Property, dynamic *Property) {
 	properties = []Property{}
 	for _, field := range reflect.VisibleFields(config) {
@@ -93,6 +108,7 @@ func describe(config reflect.Type) (properties []Property, dynamic *Property) {
 		p := Property{
 			Key: key, Doc: field.Tag.Get("doc"), Required: option == "required", Default: field.Tag.Get("default"),
 			Min: field.Tag.Get("min"), Aliases: splitTag(field.Tag.Get("aka")), Widget: field.Tag.Get("widget"), index: field.Index,
+			When: field.Tag.Get("when"), Otherwise: field.Tag.Get("otherwise"), Panel: field.Tag.Get("panel"),
 		}
 		if option == "dynamic" && field.Type == reflect.TypeFor[[]Dynamic]() {
 			p.Kind, p.Attributes, p.goType = TextKind, true, reflect.TypeFor[expr.Template]()
@@ -132,6 +148,8 @@ func (p *Property) setKind(t reflect.Type) {
 		p.Kind = DurationKind
 	case t == reflect.TypeFor[Size]():
 		p.Kind = SizeKind
+	case t == reflect.TypeFor[Secret]():
+		p.Kind = SecretKind
 	case t.Kind() == reflect.String && p.Choices != nil:
 		p.Kind = ChoiceKind
 	case t.Kind() == reflect.String, reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):

@@ -34,6 +34,7 @@ func RecordAttributes() []Attribute {
 func EachRecordSet(config RecordIO, handle func(context.Context, *RecordJob) error) Processor {
 	return Each(func(ctx context.Context, s Session, f *flowfile.FlowFile) error {
 		j := &RecordJob{Session: s, FlowFile: f, config: config, outputs: map[string]*RecordOutput{}}
+		j.probe, _ = ctx.Value(probeKey{}).(*Probe)
 		err := j.run(ctx, handle)
 		if _, isMachines := errors.AsType[*fs.PathError](err); err == nil || isMachines || ctx.Err() != nil {
 			return err
@@ -58,12 +59,17 @@ type RecordJob struct {
 	reader   record.Reader
 	original string
 	outputs  map[string]*RecordOutput
+	// probe is nil except in a preview.
+	probe *Probe
 }
 
 func (j *RecordJob) run(ctx context.Context, handle func(context.Context, *RecordJob) error) (err error) {
 	input := *j.FlowFile
 	if j.source, err = j.config.source(func() (io.ReadCloser, error) { return j.Session.Open(&input) }, &input); err != nil {
 		return err
+	}
+	if j.probe != nil {
+		j.source = j.probe.watch(j.source)
 	}
 	err = j.source.Scan(func(r record.Reader) error {
 		j.discard()
@@ -99,7 +105,9 @@ func (j *RecordJob) Output(relationship string, schema *record.Schema) *RecordOu
 		j.Session.Drop(old.file)
 	}
 	o := &RecordOutput{job: j, relationship: relationship, schema: schema, wanted: j.Session.Wants(relationship)}
-	j.outputs[relationship] = o
+	if j.outputs[relationship] = o; j.probe != nil && relationship == Success {
+		j.probe.Result = schema
+	}
 	return o
 }
 
@@ -156,6 +164,7 @@ type RecordOutput struct {
 	mimeType  string
 	converter record.Converter
 	caster    *record.Caster
+	table     *Table
 }
 
 // Count returns the number of records written so far.
@@ -185,6 +194,9 @@ func (o *RecordOutput) open() (err error) {
 	if o.file = j.FlowFile; o.relationship != Success || j.original != "" {
 		o.file = j.Session.Create(j.FlowFile)
 	}
+	if j.probe != nil {
+		o.table = j.probe.output(o.relationship, schema)
+	}
 	o.content, o.mimeType = j.Session.Write(o.file), format.MIMEType()
 	o.writer, err = format.NewWriter(o.content, schema)
 	return err
@@ -201,6 +213,9 @@ func (o *RecordOutput) Write(b *record.Batch) error {
 	}
 	if err != nil {
 		return err
+	}
+	if o.table != nil {
+		o.table.add(b, o.job.probe.MaxRows)
 	}
 	return o.writer.Write(b)
 }

@@ -23,6 +23,8 @@ const (
 // has the processors and queues that changed, and the bulletins that are new.
 type liveMessage struct {
 	Type string `json:"type"`
+	// Revision is the flow's latest.
+	Revision int64 `json:"revision"`
 	engine.Status
 }
 
@@ -48,9 +50,10 @@ func (s *Server) live(w http.ResponseWriter, r *http.Request) {
 	})
 	ping := time.NewTicker(pingInterval)
 	defer ping.Stop()
-	var last *engine.Status
+	var last *liveMessage
 	for err == nil {
-		changed, status := s.config.Engine.Changed(), s.config.Engine.Status()
+		changed := s.config.Engine.Changed()
+		status := liveMessage{"snapshot", s.editor.Revision(), s.config.Engine.Status()}
 		if _, known := s.identify(r); !known {
 			return
 		}
@@ -80,17 +83,17 @@ func discardInput(conn *websocket.Conn) {
 	}
 }
 
-func difference(last *engine.Status, now engine.Status) (m liveMessage, differs bool) {
+func difference(last *liveMessage, now liveMessage) (m liveMessage, differs bool) {
 	if last == nil || !sameKeys(last.Processors, now.Processors) || !sameKeys(last.Queues, now.Queues) {
-		return liveMessage{"snapshot", now}, true
+		return now, true
 	}
-	m = liveMessage{"change", engine.Status{
+	m = liveMessage{"change", now.Revision, engine.Status{
 		Processors: changedIn(last.Processors, now.Processors), Queues: changedIn(last.Queues, now.Queues),
 		Bulletins: slices.DeleteFunc(slices.Clone(now.Bulletins), func(b engine.Bulletin) bool {
 			return len(last.Bulletins) > 0 && b.ID <= last.Bulletins[len(last.Bulletins)-1].ID
 		}),
 	}}
-	return m, len(m.Processors)+len(m.Queues)+len(m.Bulletins) > 0
+	return m, len(m.Processors)+len(m.Queues)+len(m.Bulletins) > 0 || now.Revision != last.Revision
 }
 
 func sameKeys[V comparable](a, b map[string]V) bool {

@@ -31,8 +31,8 @@ func (c caller) csrfToken() string { return auth.Hash("csrf " + c.secret) }
 
 type callerKey struct{}
 
-func callerOf(r *http.Request) caller {
-	c, _ := r.Context().Value(callerKey{}).(caller)
+func callerOf(ctx context.Context) caller {
+	c, _ := ctx.Value(callerKey{}).(caller)
 	return c
 }
 
@@ -69,7 +69,7 @@ func (s *Server) requireLogin(next http.Handler) http.Handler {
 }
 
 func sentCSRFToken(r *http.Request) string {
-	if token := r.Header.Get("X-CSRF-Token"); token != "" {
+	if token := r.Header.Get("X-CSRF-Token"); token != "" || strings.HasPrefix(r.URL.Path, "/api/") {
 		return token
 	}
 	return r.PostFormValue("csrf")
@@ -119,7 +119,7 @@ func (s *Server) setCookie(w http.ResponseWriter, r *http.Request, value string,
 }
 
 func (s *Server) logOut(w http.ResponseWriter, r *http.Request) {
-	if err := s.accounts.LogOut(callerOf(r).secret); err != nil {
+	if err := s.accounts.LogOut(callerOf(r.Context()).secret); err != nil {
 		s.writeError(w, err)
 		return
 	}
@@ -133,14 +133,14 @@ func (s *Server) passwordPage(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) renderPassword(w http.ResponseWriter, r *http.Request, status int, refusal string) {
 	s.render(w, r, status, ui.PasswordPage(ui.Password{
-		Viewer: s.viewer(r), NeedsOld: s.accounts.NeedsOldPassword(callerOf(r).Session), MinLength: auth.MinPassword, Refusal: refusal,
+		Viewer: s.viewer(r), NeedsOld: s.accounts.NeedsOldPassword(callerOf(r.Context()).Session), MinLength: auth.MinPassword, Refusal: refusal,
 	}))
 }
 
 func (s *Server) setPassword(w http.ResponseWriter, r *http.Request) {
 	var err error = auth.Refusal("The two new passwords differ.")
 	if password := r.PostFormValue("password"); password == r.PostFormValue("again") {
-		err = s.accounts.SetPassword(callerOf(r).secret, r.PostFormValue("old"), password)
+		err = s.accounts.SetPassword(callerOf(r.Context()).secret, r.PostFormValue("old"), password)
 	}
 	switch refusal, refused := errors.AsType[auth.Refusal](err); {
 	case refused:

@@ -2,22 +2,45 @@ package web
 
 import (
 	"net/http"
-	"slices"
+	"strconv"
 
 	"github.com/a-h/templ"
 
-	"github.com/weirflow/weir/flow"
 	"github.com/weirflow/weir/templates"
 	"github.com/weirflow/weir/ui"
 )
 
 func (s *Server) addPages(mux *http.ServeMux) {
 	mux.HandleFunc("GET /{$}", s.flowPage)
+	mux.HandleFunc("GET /history", s.historyPage)
 	mux.HandleFunc("GET /password", s.passwordPage)
 	mux.HandleFunc("POST /password", s.setPassword)
 	mux.HandleFunc("POST /logout", s.logOut)
-	mux.HandleFunc("GET /parts/processors/{id}", s.inspector)
-	mux.HandleFunc("GET /parts/processors/{id}/sample", s.samplePart)
+	for path, part := range map[string]func(ui.Flow, string) templ.Component{
+		"canvas/{id...}":         ui.Canvas,
+		"inspector/{id}":         ui.Inspector,
+		"forms/processors/{id}":  ui.ProcessorForm,
+		"forms/connections/{id}": ui.ConnectionForm,
+		"forms/groups/{id}":      ui.GroupForm,
+		"forms/labels/{id}":      ui.LabelForm,
+		"forms/flow/{id...}":     ui.FlowForm,
+		"service/{id}":           ui.ServiceFields,
+	} {
+		mux.HandleFunc("GET /parts/"+path, func(w http.ResponseWriter, r *http.Request) {
+			if component := part(s.flow(), r.PathValue("id")); component != nil {
+				s.render(w, r, http.StatusOK, component)
+			} else {
+				// It has been deleted meanwhile, which is no fault.
+				w.WriteHeader(http.StatusNoContent)
+			}
+		})
+	}
+	mux.HandleFunc("GET /parts/sample/{id}", s.samplePart)
+}
+
+func (s *Server) flow() ui.Flow {
+	plan, revision := s.editor.Current()
+	return ui.Flow{Plan: plan, Revision: revision, Registry: s.config.Registry}
 }
 
 func (s *Server) render(w http.ResponseWriter, r *http.Request, status int, c templ.Component) {
@@ -25,29 +48,35 @@ func (s *Server) render(w http.ResponseWriter, r *http.Request, status int, c te
 }
 
 func (s *Server) viewer(r *http.Request) ui.Viewer {
-	c := callerOf(r)
+	c := callerOf(r.Context())
 	return ui.Viewer{Name: c.User, CSRFToken: c.csrfToken(), HasPassword: s.accounts.HasPassword(c.User)}
 }
 
 func (s *Server) flowPage(w http.ResponseWriter, r *http.Request) {
-	s.render(w, r, http.StatusOK, ui.FlowPage(s.viewer(r), s.config.Engine.Plan(), templates.Examples()))
+	s.render(w, r, http.StatusOK, ui.FlowPage(s.viewer(r), s.flow(), templates.Examples()))
 }
 
-func (s *Server) inspector(w http.ResponseWriter, r *http.Request) {
-	plan := s.config.Engine.Plan()
-	i := slices.IndexFunc(plan.Steps, func(step *flow.Step) bool { return step.Definition.ID == r.PathValue("id") })
-	if i < 0 {
-		http.NotFound(w, r)
-		return
+func (s *Server) historyPage(w http.ResponseWriter, r *http.Request) {
+	revisions, err := s.editor.Revisions()
+	history := ui.History{Viewer: s.viewer(r), Latest: s.editor.Revision()}
+	for _, revision := range revisions {
+		history.Revisions = append(history.Revisions, ui.Revision(revision))
 	}
-	s.render(w, r, http.StatusOK, ui.Inspector(plan, plan.Steps[i]))
-}
-
-func (s *Server) samplePart(w http.ResponseWriter, r *http.Request) {
-	sample, err := s.config.Engine.Sample(r.PathValue("id"))
+	if history.Shown, _ = strconv.ParseInt(r.URL.Query().Get("revision"), 10, 64); history.Shown <= 0 {
+		history.Shown = history.Latest
+	}
+	if err == nil && history.Shown > 0 {
+		history.Diff, err = s.editor.Diff(history.Shown)
+	}
 	if err != nil {
 		s.writeError(w, err)
 		return
 	}
+	s.render(w, r, http.StatusOK, ui.HistoryPage(history))
+}
+
+func (s *Server) samplePart(w http.ResponseWriter, r *http.Request) {
+	// A processor that is gone has no sample.
+	sample, _ := s.config.Engine.Sample(r.PathValue("id"))
 	s.render(w, r, http.StatusOK, ui.Sample(sample))
 }

@@ -24,6 +24,8 @@ type outcome struct {
 	// reasons describes each FlowFile that went to the quarantine.
 	reasons []string
 	sample  Sample
+	// lastInput has a hold on its content, which passes to the node.
+	lastInput *flowfile.FlowFile
 	// lateError came from an AfterCommit function.
 	lateError error
 }
@@ -36,7 +38,7 @@ func (s *session) commit() (err error) {
 	}
 	now := time.Now()
 	s.fed, s.moved = map[*link]bool{}, len(s.state) > 0
-	s.ticket, err = s.engine.repo.Submit(func(c *repo.Commit) {
+	s.ticket, err = s.submit(func(c *repo.Commit) {
 		for _, it := range s.items {
 			s.apply(&recorder{c, s.node.id, now, it})
 		}
@@ -51,7 +53,7 @@ func (s *session) commit() (err error) {
 	for _, it := range s.items {
 		switch {
 		case it.fate == requeued && it.penalized:
-			s.engine.repo.Delay(it.entry, now.Add(max(s.node.Schedule.Penalty, firstDelay)))
+			s.engine.repo.Delay(it.entry, now.Add(max(s.wiring.Schedule.Penalty, firstDelay)))
 			s.moved = true
 		case it.fate == requeued:
 			back = append(back, it.entry)
@@ -62,6 +64,25 @@ func (s *session) commit() (err error) {
 	s.engine.repo.Return(back...)
 	s.taken = nil
 	return nil
+}
+
+// submit refuses a session that an edit has overtaken, whose routes may be gone.
+func (s *session) submit(build func(*repo.Commit)) (repo.Ticket, error) {
+	s.node.fence.RLock()
+	defer s.node.fence.RUnlock()
+	if s.generation != s.node.generation.Load() {
+		s.cancel()
+		return 0, s.ctx.Err()
+	}
+	content := s.engine.repo.Content()
+	if last := s.culprit(); last != nil && s.engine.options.KeepSamples && last.FlowFile.Content.Size <= maxKeptInput && content.Hold(last.FlowFile.Content) == nil {
+		s.lastInput = &last.FlowFile
+	}
+	ticket, err := s.engine.repo.Submit(build)
+	if err != nil && s.lastInput != nil {
+		content.Release(s.lastInput.Content)
+	}
+	return ticket, err
 }
 
 // check does all for an item that can fail or needs its content, ahead of the commit.
@@ -80,7 +101,7 @@ func (s *session) check(it *item) error {
 		s.sample, s.wantsSample = s.engine.sampleOf(&it.file), false
 	}
 	onTerminate := s.engine.options.OnTerminate
-	if onTerminate == nil || !s.node.Terminated[it.relationship] {
+	if onTerminate == nil || !s.wiring.Terminated[it.relationship] {
 		return nil
 	}
 	content, err := s.engine.repo.Content().Read(it.file.Content)
@@ -91,7 +112,7 @@ func (s *session) check(it *item) error {
 }
 
 func (s *session) isQuarantined(it *item) bool {
-	return it.relationship == processors.Failure && s.node.routes[it.relationship] == nil && !s.node.Terminated[it.relationship]
+	return it.relationship == processors.Failure && s.wiring.routes[it.relationship] == nil && !s.wiring.Terminated[it.relationship]
 }
 
 // apply adds an item's part to the commit. Parents come before their children among the items.
@@ -120,7 +141,7 @@ func (s *session) apply(r *recorder) {
 		s.counts.Out++
 		s.counts.BytesOut += it.file.Content.Size
 	}
-	routes := s.node.routes[it.relationship]
+	routes := s.wiring.routes[it.relationship]
 	switch {
 	case s.isQuarantined(it):
 		s.reasons = append(s.reasons, describeFailure(&it.file))
@@ -136,7 +157,7 @@ func (s *session) apply(r *recorder) {
 		}
 		// A failure that loops back would otherwise be tried again at once, for ever.
 		if it.penalized || it.failure != nil && l.InLoop() {
-			entry.NotBefore = r.now.Add(s.node.Schedule.Penalty)
+			entry.NotBefore = r.now.Add(s.wiring.Schedule.Penalty)
 		}
 		r.Add(l.queue, entry)
 		s.fed[l] = true

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -82,7 +83,7 @@ func (e *Engine) shutDown() error {
 	defer cancel()
 	e.dispatchUntil(limit.Done(), func() bool {
 		busy = nil
-		for _, n := range e.nodes {
+		for _, n := range slices.Concat(e.nodes, e.retired) {
 			if n.tasks > 0 {
 				busy = append(busy, n.id)
 			}
@@ -93,6 +94,7 @@ func (e *Engine) shutDown() error {
 	for _, n := range e.nodes {
 		e.repo.Return(n.parked...)
 		n.parked = nil
+		e.keepInput(n, nil)
 	}
 	e.mu.Unlock()
 	err := e.repo.Update(nothing)
@@ -107,6 +109,10 @@ func (e *Engine) shutDown() error {
 func (e *Engine) dispatch(now time.Time) (next time.Time, idle bool) {
 	// Read first: input that turns durable after it was looked for must not pass for none.
 	idle = e.repo.Settled()
+	e.retired = slices.DeleteFunc(e.retired, func(n *node) bool {
+		e.closeIfIdle(n)
+		return n.tasks == 0
+	})
 	for _, n := range e.nodes {
 		next = earliest(next, e.dispatchNode(n, now))
 		idle = idle && n.tasks == 0
@@ -115,7 +121,7 @@ func (e *Engine) dispatch(now time.Time) (next time.Time, idle bool) {
 		return next, idle
 	}
 	for _, n := range e.nodes {
-		if _, flushes := n.Processor.(processors.Flusher); flushes && n.started && !n.flushed && !e.hasGivenUp(n) {
+		if _, flushes := n.processor.Processor.(processors.Flusher); flushes && n.started != nil && !n.flushed && !e.hasGivenUp(n) {
 			e.launchSession(e.newSession(n, now), true)
 			return next, false
 		}
@@ -132,10 +138,11 @@ func earliest(a, b time.Time) time.Time {
 
 // dispatchNode returns when the node next needs a look without any event, or zero.
 func (e *Engine) dispatchNode(n *node, now time.Time) time.Time {
-	if !n.running || e.closing {
-		if n.started && n.tasks == 0 {
-			e.launchClose(n)
-		}
+	wanted := n.shouldRun() && !e.closing
+	if !wanted || n.started != n.processor {
+		e.closeIfIdle(n)
+	}
+	if !wanted || n.held {
 		return time.Time{}
 	}
 	for n.tasks < n.Schedule.ConcurrentTasks && !e.hasGivenUp(n) {
@@ -145,7 +152,7 @@ func (e *Engine) dispatchNode(n *node, now time.Time) time.Time {
 			return due
 		case n.pausedUntil.After(now):
 			return n.pausedUntil
-		case !n.started:
+		case n.started != n.processor:
 			if n.tasks == 0 {
 				e.launchStart(n)
 			}
@@ -165,7 +172,7 @@ func (e *Engine) dispatchNode(n *node, now time.Time) time.Time {
 // nextWork reports whether the node has something to do. If not, due is when it will, or zero.
 func (e *Engine) nextWork(n *node, now time.Time) (due time.Time, has bool) {
 	switch {
-	case !n.started:
+	case n.started != n.processor:
 		return due, true
 	case n.roomAhead().none(), n.restsAt == n.arrivals:
 		return due, false

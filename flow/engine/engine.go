@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"sync"
 
 	"github.com/weirflow/weir/flow"
@@ -25,8 +26,12 @@ const (
 	runningScope     = "engine/running"
 )
 
-// ErrNotFound is returned for an id that the flow does not have.
-var ErrNotFound = errors.New("the flow has no such processor")
+var (
+	// ErrNotFound is returned for an id that the flow does not have.
+	ErrNotFound = errors.New("the flow has no such processor or connection")
+	// ErrInvalid is returned for a processor that cannot run as it is set up.
+	ErrInvalid = errors.New("the processor is invalid")
+)
 
 // Options tune an engine. The zero value gives the defaults.
 type Options struct {
@@ -36,7 +41,7 @@ type Options struct {
 	MinFree int64
 	// Remember stores which processors are running, and starts them again on Load.
 	Remember bool
-	// KeepSamples keeps the start of a recent output of each processor, for Sample.
+	// KeepSamples keeps each processor's last input for Preview, and the start of a recent output for Sample.
 	KeepSamples bool
 	// OnTerminate sees each FlowFile that goes to a terminated relationship, before
 	// that is committed. An error rolls the session back. Calls may be concurrent.
@@ -49,11 +54,16 @@ type Engine struct {
 	options Options
 	wake    chan struct{}
 
+	// loading lets one Load happen at a time.
+	loading sync.Mutex
+
 	mu    sync.Mutex
 	plan  *flow.Plan
 	nodes []*node
-	byID  map[string]*node
-	links []*link
+	// retired are the nodes that the flow no longer has, until they have stopped.
+	retired []*node
+	byID    map[string]*node
+	links   []*link
 	// once marks a single run, and closing that all processors are being stopped.
 	once, closing bool
 	bulletins     []Bulletin
@@ -67,45 +77,6 @@ func New(r *repo.Repo, options Options) *Engine {
 	return &Engine{repo: r, options: options, wake: make(chan struct{}, 1), plan: &flow.Plan{Definition: &flow.Definition{}}}
 }
 
-// Load gives the engine its flow. Queues and state are found again by their ids.
-// It fails while a processor of the present flow is running.
-func (e *Engine) Load(plan *flow.Plan) error {
-	running, err := e.repo.States(runningScope)
-	if err != nil {
-		return err
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for _, n := range e.nodes {
-		if n.state() != Stopped {
-			return fmt.Errorf("the processor %s is still running", n.id)
-		}
-	}
-	e.plan, e.nodes, e.links, e.byID = plan, nil, nil, map[string]*node{}
-	for _, step := range plan.Steps {
-		n := e.newNode(step)
-		n.running = e.options.Remember && running[n.id] != nil
-		e.nodes, e.byID[n.id] = append(e.nodes, n), n
-	}
-	loops := map[int][]*link{}
-	for _, planned := range plan.Links {
-		from, to := e.byID[planned.From.Definition.ID], e.byID[planned.To.Definition.ID]
-		l := &link{Link: planned, queue: e.repo.Queue(planned.ID), to: to}
-		e.links, from.out, to.in = append(e.links, l), append(from.out, l), append(to.in, l)
-		for _, name := range l.Relationships {
-			from.routes[name] = append(from.routes[name], l)
-		}
-		if l.InLoop() {
-			loops[l.From.Loop] = append(loops[l.From.Loop], l)
-		}
-	}
-	for _, n := range e.nodes {
-		n.loop = loops[n.Loop]
-	}
-	e.notify()
-	return nil
-}
-
 // Plan returns the flow, which the caller must not change.
 func (e *Engine) Plan() *flow.Plan {
 	e.mu.Lock()
@@ -113,7 +84,7 @@ func (e *Engine) Plan() *flow.Plan {
 	return e.plan
 }
 
-// Start starts the given processors, or all if none is given.
+// Start starts the given processors, or all that are valid if none is given.
 func (e *Engine) Start(ids ...string) error { return e.setRunning(true, ids) }
 
 // Stop stops the given processors, or all if none is given. It does not wait:
@@ -135,6 +106,10 @@ func (e *Engine) switchNodes(running bool, ids []string) (repo.Ticket, error) {
 	if err != nil {
 		return 0, err
 	}
+	if i := slices.IndexFunc(nodes, (*node).isInvalid); running && len(ids) > 0 && i >= 0 {
+		return 0, fmt.Errorf("%w: %w", ErrInvalid, nodes[i].Problems[0])
+	}
+	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool { return running && n.isInvalid() })
 	for _, n := range nodes {
 		n.setRunning(running)
 	}

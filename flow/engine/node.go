@@ -3,32 +3,47 @@ package engine
 import (
 	"log/slog"
 	"math"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/repo"
+	"github.com/weirflow/weir/processors"
 )
 
 // maxBatch is the most FlowFiles that one session takes.
 const maxBatch = 1000
 
-// A node is a processor at run time.
-type node struct {
+// wiring is a node's place in one version of the flow. It never changes, so a session can use it without the lock.
+type wiring struct {
 	*flow.Step
-	id      string
-	log     *slog.Logger
 	in, out []*link
 	routes  map[string][]*link
 	// loop holds the links of the loop that the node lies in.
-	loop       []*link
+	loop []*link
+}
+
+// A node is a processor at run time. It lasts as long as the flow has its id.
+type node struct {
+	id         string
+	log        *slog.Logger
 	quarantine *repo.Queue
+	// generation counts the edits that touched the node. A session commits only in
+	// the one that it started in, and holds fence for reading while it does.
+	fence      sync.RWMutex
+	generation atomic.Int64
 
 	// The rest is guarded by the engine's lock.
 
-	// running is what the user wants, and started whether Start has succeeded and Close is still due.
-	running, started bool
-	tasks            int
-	sessions         map[*session]bool
+	*wiring
+	// processor is kept through edits that leave its settings alone. started is the one whose Close is due.
+	processor, started *instance
+	// running is what the user wants, and held says that an edit waits for the node.
+	running, held bool
+	tasks         int
+	sessions      map[*session]bool
 	// pausedUntil is set by the schedule, by yields and by backing off.
 	pausedUntil time.Time
 	nextInput   int
@@ -50,22 +65,38 @@ type node struct {
 	quarantined int64
 	reasons     []string
 	sample      Sample
+	// lastInput has a hold on its content.
+	lastInput *flowfile.FlowFile
+	recent    recentCounts
 }
 
-func (e *Engine) newNode(step *flow.Step) *node {
-	id := step.Definition.ID
+// An instance gives a processor an identity that can be compared.
+type instance struct{ processors.Processor }
+
+func (e *Engine) newNode(id string) *node {
 	return &node{
-		Step: step, id: id, routes: map[string][]*link{}, quarantine: e.repo.Queue(quarantinePrefix + id),
-		log:      slog.New(&bulletinHandler{Handler: e.options.Log.With("processor", id).Handler(), engine: e, processor: id}),
-		sessions: map[*session]bool{}, batch: maxBatch, restsAt: -1,
+		id: id, quarantine: e.repo.Queue(quarantinePrefix + id), sessions: map[*session]bool{}, batch: maxBatch, restsAt: -1,
+		log: slog.New(&bulletinHandler{Handler: e.options.Log.With("processor", id).Handler(), engine: e, processor: id}),
 	}
+}
+
+func (n *node) isInvalid() bool { return len(n.Problems) > 0 }
+
+// shouldRun stays true to the user's wish: a node that an edit made invalid runs again once it is mended.
+func (n *node) shouldRun() bool {
+	return !n.isInvalid() && (n.running && !n.Type.Junction || n.Type.Junction && len(n.out)+len(n.Terminated) > 0)
+}
+
+// startAfresh forgets the errors and pauses that old settings or an earlier run led to.
+func (n *node) startAfresh() {
+	n.pausedUntil, n.errorsInRow, n.restsAt, n.problem, n.unresolved = time.Time{}, 0, -1, "", ""
 }
 
 func (n *node) setRunning(running bool) {
 	if running && !n.running {
-		n.pausedUntil, n.errorsInRow, n.restsAt, n.problem, n.unresolved = time.Time{}, 0, -1, "", ""
+		n.startAfresh()
 	}
-	if n.running = running; !running {
+	if n.running = running; !n.shouldRun() {
 		n.windDown()
 	}
 }
@@ -78,9 +109,11 @@ func (n *node) windDown() {
 
 func (n *node) state() State {
 	switch {
-	case n.running:
+	case n.isInvalid():
+		return Invalid
+	case n.shouldRun():
 		return Running
-	case n.tasks > 0 || n.started:
+	case n.tasks > 0 || n.started != nil:
 		return Stopping
 	}
 	return Stopped
@@ -116,9 +149,9 @@ func (r room) within(l *link) room {
 
 // roomAhead leaves out the links inside a loop. If those could stop a processor,
 // a loop whose queues are all full would never move again.
-func (n *node) roomAhead() room {
+func (w *wiring) roomAhead() room {
 	r := unlimited
-	for _, l := range n.out {
+	for _, l := range w.out {
 		if !l.InLoop() {
 			r = r.within(l)
 		}
@@ -127,9 +160,9 @@ func (n *node) roomAhead() room {
 }
 
 // roomInLoop is how much may enter the node's loop from outside.
-func (n *node) roomInLoop() room {
+func (w *wiring) roomInLoop() room {
 	r := unlimited
-	for _, l := range n.loop {
+	for _, l := range w.loop {
 		r = r.within(l)
 	}
 	return r

@@ -2,7 +2,10 @@ package engine
 
 import (
 	"io"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/weirflow/weir/flowfile"
 )
@@ -44,4 +47,20 @@ func (e *Engine) sampleOf(f *flowfile.FlowFile) Sample {
 		return Sample{}
 	}
 	return Sample{Time: time.Now(), FlowFile: *f, Start: start}
+}
+
+// Text returns Start, with an ellipsis if there is more, unless it is not text.
+func (s Sample) Text() (text string, isText bool) {
+	text = string(s.Start)
+	if int64(len(text)) < s.FlowFile.Content.Size {
+		// The cut may have gone through a character.
+		for i := 0; i < utf8.UTFMax && !utf8.ValidString(text); i++ {
+			text = text[:len(text)-1]
+		}
+		text += "…"
+	}
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }) {
+		return "", false
+	}
+	return text, true
 }

@@ -55,8 +55,13 @@ type item struct {
 type session struct {
 	// The interface is embedded only for the method that seals it.
 	processors.Session
-	engine   *Engine
-	node     *node
+	engine *Engine
+	node   *node
+	// These three are the node's at the start.
+	wiring     *wiring
+	processor  *instance
+	generation int64
+
 	ctx      context.Context //nolint:containedctx // It lives exactly as long as the session.
 	cancel   context.CancelFunc
 	stopping atomic.Bool
@@ -93,7 +98,8 @@ type session struct {
 func (e *Engine) newSession(n *node, now time.Time) *session {
 	n.nextInput++
 	s := &session{
-		engine: e, node: n, deadline: now.Add(maxSessionTime), limit: n.batch, room: n.roomAhead(), entryRoom: n.roomInLoop(),
+		engine: e, node: n, wiring: n.wiring, processor: n.processor, generation: n.generation.Load(),
+		deadline: now.Add(maxSessionTime), limit: n.batch, room: n.roomAhead(), entryRoom: n.roomInLoop(),
 		nextInput: n.nextInput, arrivals: n.arrivals, sawAll: n.Type.Pure || e.repo.Settled(),
 		wantsSample: e.options.KeepSamples && now.Sub(n.sample.Time) >= sampleInterval,
 		byFile:      map[*flowfile.FlowFile]*item{}, streams: map[stream]bool{},
@@ -136,14 +142,14 @@ func (s *session) spoiled() error {
 
 // take serves the inputs in turn.
 func (s *session) take(now time.Time) *repo.Entry {
-	in := s.node.in
+	in := s.wiring.in
 	for range in {
 		s.nextInput++
 		l := in[s.nextInput%len(in)]
 		if !l.InLoop() && s.entryRoom.none() {
 			continue
 		}
-		if entry := l.queue.Take(now, !s.node.Type.Pure); entry != nil {
+		if entry := l.queue.Take(now, !s.wiring.Type.Pure); entry != nil {
 			if !l.InLoop() {
 				s.entryRoom.use(entry.FlowFile.Content.Size)
 			}
@@ -218,7 +224,7 @@ func (s *session) Clone(f *flowfile.FlowFile) *flowfile.FlowFile {
 }
 
 func (s *session) relationship(name string) (processors.Relationship, bool) {
-	all := s.node.Type.Relationships
+	all := s.wiring.Type.Relationships
 	if i := slices.IndexFunc(all, func(r processors.Relationship) bool { return r.Name == name }); i >= 0 {
 		return all[i], true
 	}
@@ -228,14 +234,14 @@ func (s *session) relationship(name string) (processors.Relationship, bool) {
 
 func (s *session) Wants(name string) bool {
 	r, declared := s.relationship(name)
-	return declared && (!r.Optional || s.node.Terminated[name] || s.node.routes[name] != nil)
+	return declared && (!r.Optional || s.wiring.Terminated[name] || s.wiring.routes[name] != nil)
 }
 
 func (s *session) Transfer(f *flowfile.FlowFile, name string) {
 	s.relationship(name)
 	it := s.item(f)
 	it.fate, it.relationship, it.failure = transferred, name, nil
-	if s.node.routes[name] != nil {
+	if s.wiring.routes[name] != nil {
 		s.room.use(f.Content.Size)
 	}
 }
@@ -301,7 +307,7 @@ func (s *session) AfterCommit(do func() error) { s.afterCommit = append(s.afterC
 
 func (s *session) Yield(d time.Duration) {
 	if d == 0 {
-		d = s.node.Schedule.Yield
+		d = s.wiring.Schedule.Yield
 	}
 	s.yield = max(s.yield, d)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 )
@@ -15,11 +16,12 @@ const maxReasons = 10
 // State says whether a processor runs.
 type State string
 
-// The states. A processor is Stopping while its last sessions end.
+// The states. A processor is Stopping while its last sessions end, and Invalid while its settings have problems.
 const (
 	Running  State = "running"
 	Stopping State = "stopping"
 	Stopped  State = "stopped"
+	Invalid  State = "invalid"
 )
 
 // Status is a view of the whole flow at one moment.
@@ -51,6 +53,9 @@ func (c *Counts) add(d Counts) {
 type ProcessorStatus struct {
 	State State `json:"state"`
 	Counts
+	// RecentIn and RecentOut are In and Out over the last five minutes.
+	RecentIn  int64 `json:"recentIn"`
+	RecentOut int64 `json:"recentOut"`
 	// Tasks is the number of sessions at work.
 	Tasks       int   `json:"tasks"`
 	Quarantined int64 `json:"quarantined"`
@@ -68,23 +73,30 @@ type QueueStatus struct {
 	Full     bool  `json:"full"`
 	// Problem says why some of its FlowFiles cannot move, such as that the flow no longer has the connection.
 	Problem string `json:"problem"`
+	// Orphaned says that the flow no longer has the connection or processor that the queue belongs to.
+	Orphaned bool `json:"orphaned"`
 }
 
 // Status returns the present status.
 func (e *Engine) Status() Status {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	now := time.Now()
 	status := Status{Processors: map[string]ProcessorStatus{}, Queues: e.queueStatus(), Bulletins: append([]Bulletin{}, e.bulletins...)}
 	for _, n := range e.nodes {
 		quarantined, _ := n.quarantine.Size()
+		in, out := n.recent.sum(now)
 		status.Processors[n.id] = ProcessorStatus{
-			State: n.state(), Counts: n.counts, Tasks: len(n.sessions), Quarantined: quarantined, Problem: e.problemOf(n),
+			State: n.state(), Counts: n.counts, RecentIn: in, RecentOut: out, Tasks: len(n.sessions), Quarantined: quarantined, Problem: e.problemOf(n),
 		}
 	}
 	return status
 }
 
 func (e *Engine) problemOf(n *node) string {
+	if n.isInvalid() {
+		return n.Problems[0].Error()
+	}
 	problem := cmp.Or(n.problem, n.unresolved)
 	if problem == "" && n.Type.Source && n.running && (!e.once || !n.passDone) {
 		return e.diskProblem()
@@ -102,7 +114,7 @@ func (e *Engine) queueStatus() map[string]QueueStatus {
 		queues[l.ID] = q
 	}
 	for _, queue := range e.repo.Queues() {
-		var q QueueStatus
+		q := QueueStatus{Orphaned: true}
 		q.Count, q.Bytes = queue.Size()
 		owner, isQuarantine := strings.CutPrefix(queue.Name(), quarantinePrefix)
 		switch _, known := queues[queue.Name()]; {

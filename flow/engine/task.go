@@ -60,21 +60,24 @@ func (e *Engine) launchStart(n *node) {
 	n.sessions[s] = true
 	e.launch(n, func() func() {
 		var err error
-		if starter, ok := n.Processor.(processors.Starter); ok {
+		if starter, ok := s.processor.Processor.(processors.Starter); ok {
 			err = s.report(guarded(func() error { return starter.Start(s.ctx) }))
 		}
 		return func() {
-			if n.started = err == nil; n.started {
-				n.errorsInRow, n.problem = 0, ""
+			if err == nil {
+				n.started, n.errorsInRow, n.problem = s.processor, 0, ""
 			}
 			e.finish(s, err)
 		}
 	})
 }
 
-func (e *Engine) launchClose(n *node) {
-	closer, ok := n.Processor.(io.Closer)
-	if n.started = false; !ok {
+func (e *Engine) closeIfIdle(n *node) {
+	if n.started == nil || n.tasks > 0 {
+		return
+	}
+	closer, ok := n.started.Processor.(io.Closer)
+	if n.started = nil; !ok {
 		e.notify()
 		return
 	}
@@ -88,9 +91,9 @@ func (e *Engine) launchClose(n *node) {
 
 func (e *Engine) launchSession(s *session, flush bool) {
 	n := s.node
-	process := n.Processor.Process
+	process := s.processor.Process
 	if flush {
-		process, s.limit, s.room = n.Processor.(processors.Flusher).Flush, maxBatch, unlimited
+		process, s.limit, s.room = s.processor.Processor.(processors.Flusher).Flush, maxBatch, unlimited
 	}
 	n.sessions[s] = true
 	e.launch(n, func() func() {
@@ -188,7 +191,7 @@ func doubled(first time.Duration, tries int, limit time.Duration) time.Duration 
 }
 
 func (e *Engine) hasGivenUp(n *node) bool {
-	if n.Type.Source || !n.started {
+	if n.Type.Source || n.started == nil {
 		return e.once && n.errorsInRow >= maxTries
 	}
 	return e.once && n.errorsInRow >= maxErrorsInRow
@@ -198,6 +201,10 @@ func (e *Engine) hasGivenUp(n *node) bool {
 func (e *Engine) committed(s *session) {
 	n, now := s.node, time.Now()
 	n.counts.add(s.counts)
+	n.recent.add(now, s.counts)
+	if s.lastInput != nil {
+		e.keepInput(n, s.lastInput)
+	}
 	n.errorsInRow, n.problem, n.batch = 0, "", min(2*n.batch, maxBatch)
 	if s.lateError != nil {
 		n.unresolved = s.lateError.Error()
@@ -215,6 +222,9 @@ func (e *Engine) committed(s *session) {
 	switch idle := !s.moved && s.yield == 0; {
 	case s.continues != nil:
 		n.pausedUntil = now.Add(*s.continues)
+	case s.generation != n.generation.Load():
+		// What it asked for was meant for the old settings.
+		return
 	case n.Type.Source:
 		if n.passDone = true; idle {
 			s.yield = max(n.Schedule.Yield, firstBackOff)

@@ -102,6 +102,20 @@ func (q *Queue) Ready(now time.Time, durableOnly bool) (ready bool, next time.Ti
 	return false, time.Time{}
 }
 
+// Peek returns the next FlowFile without taking it, with a hold on its content that the caller releases.
+func (q *Queue) Peek(now time.Time) (f flowfile.FlowFile, found bool) {
+	q.repo.mu.Lock()
+	defer q.repo.mu.Unlock()
+	e := q.peek(now, false)
+	if e == nil && len(q.delayed) > 0 {
+		e = q.delayed[0]
+	}
+	if e == nil {
+		return f, false
+	}
+	return e.FlowFile, q.repo.content.Hold(e.FlowFile.Content) == nil
+}
+
 // Take hands out the next entry that is due, or nil. The caller either removes
 // it in a commit or gives it back.
 func (q *Queue) Take(now time.Time, durableOnly bool) *Entry {

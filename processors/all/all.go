@@ -7,6 +7,7 @@ import (
 	"github.com/weirflow/weir/processors/dedup"
 	"github.com/weirflow/weir/processors/files"
 	"github.com/weirflow/weir/processors/records"
+	"github.com/weirflow/weir/processors/route"
 )
 
 // Registry returns every built-in type.
@@ -19,6 +20,9 @@ func Registry() *processors.Registry {
 		files.Put(),
 		records.Aggregate(),
 		records.Convert(),
+		route.Funnel(),
+		route.InputPort(),
+		route.OutputPort(),
 
 		records.AvroReader(),
 		records.CSVReader(),

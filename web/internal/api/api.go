@@ -1,0 +1,126 @@
+// Package api is the HTTP API under /api/v1. Its OpenAPI document is generated from the types here.
+package api
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flow/engine"
+	"github.com/weirflow/weir/processors"
+	"github.com/weirflow/weir/web/internal/editor"
+)
+
+const prefix = "/api/v1"
+
+// An API holds what the routes work on.
+type API struct {
+	Engine   *engine.Engine
+	Editor   *editor.Editor
+	Registry *processors.Registry
+	Log      *slog.Logger
+	// ExamplesDir is where an example gets its folders.
+	ExamplesDir string
+	// User returns who sent a request.
+	User func(context.Context) string
+
+	huma huma.API
+}
+
+// Register adds the routes to mux, which must be behind the login.
+func (a *API) Register(mux *http.ServeMux) {
+	config := huma.DefaultConfig("Weir", "1")
+	config.Info.Description = "Every edit names the revision that it was made from, and is refused with 409 if that is not the latest. " +
+		"One that would remove queued FlowFiles is refused with 428 until it is confirmed."
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = prefix+"/openapi", "", "", nil
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	config.Security = []map[string][]string{{"token": {}}}
+	a.huma = humago.New(mux, config)
+	a.addRunning()
+	a.addFlow()
+	a.addEdits()
+	a.addHistory()
+	route(a, "POST /processors/{id}/preview", "preview", "Try a processor on one FlowFile, without changing anything", a.preview)
+	a.huma.OpenAPI().AddOperation(&huma.Operation{
+		OperationID: "live", Method: http.MethodGet, Path: prefix + "/live",
+		Summary:   "Follow the status over a websocket: a snapshot, then changes",
+		Responses: map[string]*huma.Response{"101": {Description: "Switching Protocols"}},
+	})
+}
+
+// route registers a handler for a pattern such as "GET /status".
+func route[I, O any](a *API, pattern, id, summary string, handle func(context.Context, *I) (*O, error)) {
+	method, path, _ := strings.Cut(pattern, " ")
+	operation := huma.Operation{OperationID: id, Method: method, Path: prefix + path, Summary: summary, MaxBodyBytes: 2 * flow.MaxSize}
+	huma.Register(a.huma, operation, func(ctx context.Context, in *I) (*O, error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, a.Explain(err)
+		}
+		return out, nil
+	})
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// Explain gives an error its HTTP status. One that is not the caller's fault is logged, and not shown.
+func (a *API) Explain(err error) huma.StatusError {
+	status := http.StatusUnprocessableEntity
+	switch {
+	case is[editor.Refusal](err), is[flow.Problems](err), errors.Is(err, engine.ErrInvalid):
+	case is[editor.NotFound](err), errors.Is(err, engine.ErrNotFound):
+		status = http.StatusNotFound
+	case is[editor.Conflict](err):
+		status = http.StatusConflict
+	case is[editor.HoldsData](err):
+		status = http.StatusPreconditionRequired
+	default:
+		a.Log.Error("a request failed", "error", err)
+		return huma.Error500InternalServerError("Weir could not do that. Its log says why.")
+	}
+	return huma.NewError(status, err.Error())
+}
+
+// JSON is a response with a body.
+type JSON[T any] struct{ Body T }
+
+// ByID is a request for one thing.
+type ByID struct {
+	ID string `path:"id"`
+}
+
+// Settings are keys and values as they stand in a flow file.
+type Settings struct{ processors.Value }
+
+// Schema implements huma.SchemaProvider.
+func (Settings) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeObject, AdditionalProperties: true, Description: "Keys and values as in a flow file."}
+}
+
+// A Point is x and y on the canvas.
+type Point [2]int32
+
+func (p *Point) point() *flow.Point {
+	if p == nil {
+		return nil
+	}
+	const farthest = 100_000_000
+	return &flow.Point{X: int(max(-farthest, min(p[0], farthest))), Y: int(max(-farthest, min(p[1], farthest)))}
+}
+
+func points(byID map[string]Point) map[string]flow.Point {
+	converted := map[string]flow.Point{}
+	for id, p := range byID {
+		converted[id] = *p.point()
+	}
+	return converted
+}

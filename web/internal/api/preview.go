@@ -1,0 +1,174 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flow/engine"
+	"github.com/weirflow/weir/flowfile"
+	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/flowfile/record/avro"
+	"github.com/weirflow/weir/processors"
+	"github.com/weirflow/weir/web/internal/editor"
+)
+
+const (
+	maxCell    = 200
+	maxColumns = 200
+)
+
+// PreviewRequest names a processor, and what to change before trying it.
+type PreviewRequest struct {
+	ByID
+	Body struct {
+		Settings Settings `json:"settings,omitempty" doc:"Keys to replace, as in the edit of a processor."`
+		Filename string   `json:"filename,omitempty" doc:"The sample's name. Without it, its first character tells JSON and XML from CSV."`
+		Sample   []byte   `json:"sample,omitempty" doc:"Content to use, instead of a FlowFile from the flow."`
+	}
+}
+
+// Preview is what a processor would do with one FlowFile.
+type Preview struct {
+	Origin   engine.Origin `json:"origin,omitempty" enum:"queued,passed,upstream,given" doc:"Where the input came from. Absent if there is none."`
+	Filename string        `json:"filename,omitempty"`
+	Partial  bool          `json:"partial" doc:"Only the first records of the input were used."`
+	Input    *Data         `json:"input,omitempty"`
+	Outputs  []Data        `json:"outputs"`
+	Error    string        `json:"error,omitempty" doc:"Why the input failed, or why the preview did."`
+	Explain  string        `json:"explanation,omitempty" doc:"What the settings amount to, such as a query's SQL."`
+	Schema   string        `json:"schema,omitempty" doc:"An Avro schema that fits the result."`
+}
+
+// Data is the start of a FlowFile, as records where it has any.
+type Data struct {
+	Relationship string      `json:"relationship,omitempty"`
+	Text         string      `json:"text,omitempty" doc:"The start of the content, if it is text."`
+	Columns      []Column    `json:"columns,omitempty"`
+	Rows         [][]*string `json:"rows,omitempty" doc:"The first rows. A long value is cut short."`
+	Count        int64       `json:"count" doc:"The number of records."`
+}
+
+// A Column is a field of some records.
+type Column struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+func (a *API) preview(ctx context.Context, in *PreviewRequest) (*JSON[Preview], error) {
+	step, err := a.draftStep(in.ID, in.Body.Settings.Value, false)
+	if err != nil {
+		return nil, err
+	}
+	if !step.Type.Pure || step.Type.Source {
+		return nil, editor.Refusal("Only a processor that takes input and has no outside effect can be previewed.")
+	}
+	out := Preview{Outputs: []Data{}}
+	invalid := step.Processor == nil
+	if invalid {
+		// The input's columns help to mend the settings, and reading them takes only the reader.
+		out.Error = "The output follows once the settings are valid."
+		if step, err = a.draftStep(in.ID, in.Body.Settings.Value, true); err != nil {
+			return nil, err
+		}
+	}
+	var sample io.Reader
+	if len(in.Body.Sample) > 0 {
+		sample = bytes.NewReader(in.Body.Sample)
+	}
+	p, err := a.Engine.Preview(ctx, step, sampleName(in.Body.Filename, in.Body.Sample), sample)
+	switch {
+	case errors.Is(err, engine.ErrNoInput):
+		return &JSON[Preview]{Preview{Outputs: out.Outputs}}, nil
+	case p == nil:
+		return nil, err
+	}
+	out.Origin, out.Filename, out.Partial = p.Origin, p.Input.FlowFile.Get(flowfile.Filename), p.Partial
+	out.Input = new(dataOf("", p.Input, p.Probe.Input))
+	switch {
+	case invalid:
+	case err != nil:
+		out.Error = err.Error()
+	default:
+		out.addOutputs(p)
+	}
+	return &JSON[Preview]{out}, nil
+}
+
+// draftStep builds a processor with other settings, or with only its reader from them.
+func (a *API) draftStep(id string, settings processors.Value, onlyReader bool) (*flow.Step, error) {
+	result, err := a.Editor.Apply(editor.Edit{DryRun: true}, func(c *editor.Change) error {
+		err := c.Update(editor.Processors, id, settings)
+		for i, p := range c.Processors {
+			if p.ID == id && onlyReader {
+				reader := []processors.Property{{Key: "recordReader"}}
+				c.Processors[i].Properties = slices.DeleteFunc(p.Properties, func(s processors.Setting) bool { return processors.FindProperty(reader, s.Key) < 0 })
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result.Plan.Steps[slices.IndexFunc(result.Plan.Steps, func(s *flow.Step) bool { return s.Definition.ID == id })], nil
+}
+
+func sampleName(given string, sample []byte) string {
+	switch sample = bytes.TrimSpace(sample); {
+	case given != "":
+		return given
+	case bytes.HasPrefix(sample, []byte("{")), bytes.HasPrefix(sample, []byte("[")):
+		return "sample.json"
+	case bytes.HasPrefix(sample, []byte("<")):
+		return "sample.xml"
+	}
+	return "sample.csv"
+}
+
+func (out *Preview) addOutputs(p *engine.Preview) {
+	if out.Explain = p.Explanation; p.Result != nil {
+		out.Schema = avro.SchemaText(p.Result)
+	}
+	// In reverse order of name, success comes before the others.
+	for _, relationship := range slices.Backward(slices.Sorted(maps.Keys(p.Outputs))) {
+		if sample := p.Outputs[relationship]; relationship == processors.Failure {
+			out.Error = sample.FlowFile.Get(flowfile.Failure)
+		} else if table := p.Probe.Outputs[relationship]; table != nil || p.Probe.Input == nil {
+			out.Outputs = append(out.Outputs, dataOf(relationship, sample, table))
+		}
+	}
+}
+
+func dataOf(relationship string, sample engine.Sample, table *processors.Table) Data {
+	d := Data{Relationship: relationship}
+	d.Text, _ = sample.Text()
+	if table == nil {
+		return d
+	}
+	d.Count = table.Count
+	for _, f := range table.Schema.Fields {
+		d.Columns = append(d.Columns, Column{f.Name, f.Type.String()})
+	}
+	for _, row := range table.Rows {
+		cells := make([]*string, min(len(row.Items()), maxColumns))
+		for i := range cells {
+			if v := row.Items()[i]; v.Kind() != record.Null {
+				cells[i] = new(clipped(v.String()))
+			}
+		}
+		d.Rows = append(d.Rows, cells)
+	}
+	return d
+}
+
+func clipped(text string) string {
+	if len(text) <= maxCell {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxCell], "") + "…"
+}

@@ -1,0 +1,94 @@
+package api
+
+import (
+	"context"
+	"io"
+	"maps"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/weirflow/weir/flow/engine"
+)
+
+// Count is how many FlowFiles a request moved or dropped.
+type Count struct {
+	Count int64 `json:"count"`
+}
+
+// A Sample is the start of a FlowFile.
+type Sample struct {
+	Time       time.Time         `json:"time"`
+	Attributes map[string]string `json:"attributes"`
+	Size       int64             `json:"size"`
+	Start      []byte            `json:"start" doc:"The first 4 KB of the content."`
+}
+
+// SampleResponse has no body while the processor has put nothing out.
+type SampleResponse struct {
+	Status int
+	Body   *Sample
+}
+
+// An Upload is a request whose body is streamed.
+type Upload struct {
+	ByID
+	Filename string `query:"filename" maxLength:"255" doc:"The FlowFile's filename."`
+	content  io.Reader
+}
+
+// Resolve implements huma.Resolver.
+func (u *Upload) Resolve(ctx huma.Context) []error {
+	u.content = ctx.BodyReader()
+	return nil
+}
+
+// Uploaded names the new FlowFile.
+type Uploaded struct {
+	UUID string `json:"uuid"`
+}
+
+func (a *API) addRunning() {
+	e := a.Engine
+	route(a, "GET /status", "status", "Get each processor's state and counts, and each queue's size", func(context.Context, *struct{}) (*JSON[engine.Status], error) {
+		return &JSON[engine.Status]{e.Status()}, nil
+	})
+	for verb, change := range map[string]func(...string) error{"start": e.Start, "stop": e.Stop} {
+		route(a, "POST /flow/"+verb, verb+"-flow", "Make every valid processor "+verb, func(context.Context, *struct{}) (*struct{}, error) {
+			return nil, change()
+		})
+		route(a, "POST /processors/{id}/"+verb, verb+"-processor", "Make one processor "+verb, func(_ context.Context, in *ByID) (*struct{}, error) {
+			return nil, change(in.ID)
+		})
+		route(a, "POST /groups/{id}/"+verb, verb+"-group", "Make every valid processor in a group "+verb, func(_ context.Context, in *ByID) (*struct{}, error) {
+			ids, err := a.Editor.ValidProcessors(in.ID, verb == "stop")
+			if len(ids) == 0 {
+				return nil, err
+			}
+			return nil, change(ids...)
+		})
+	}
+	route(a, "POST /processors/{id}/quarantine/replay", "replay", "Send a processor's quarantined FlowFiles back to it", func(_ context.Context, in *ByID) (*JSON[Count], error) {
+		moved, err := e.Replay(in.ID)
+		return &JSON[Count]{Count{moved}}, err
+	})
+	route(a, "GET /processors/{id}/sample", "sample", "Get a recent output of a processor", func(_ context.Context, in *ByID) (*SampleResponse, error) {
+		s, err := e.Sample(in.ID)
+		if s.Time.IsZero() {
+			return &SampleResponse{Status: http.StatusNoContent}, err
+		}
+		return &SampleResponse{http.StatusOK, &Sample{s.Time, maps.Collect(s.FlowFile.Attributes.All()), s.FlowFile.Content.Size, s.Start}}, nil
+	})
+	route(a, "POST /connections/{id}/flowfiles", "upload", "Put the request's body into a connection as a FlowFile", func(_ context.Context, in *Upload) (*JSON[Uploaded], error) {
+		id, err := e.Inject(in.ID, in.Filename, in.content)
+		return &JSON[Uploaded]{Uploaded{id}}, err
+	})
+	a.huma.OpenAPI().Paths[prefix+"/connections/{id}/flowfiles"].Post.RequestBody = &huma.RequestBody{
+		Content: map[string]*huma.MediaType{"application/octet-stream": {}},
+	}
+	route(a, "DELETE /orphans/{id}", "drop-orphans", "Drop the FlowFiles of a queue that the flow no longer has", func(_ context.Context, in *ByID) (*JSON[Count], error) {
+		dropped, err := e.DropOrphans(in.ID)
+		return &JSON[Count]{Count{dropped}}, err
+	})
+}

@@ -1,0 +1,168 @@
+package editor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flow/engine"
+	"github.com/weirflow/weir/flowfile/names"
+	"github.com/weirflow/weir/processors"
+)
+
+func (c *Change) connection(id string) *flow.Connection {
+	if i := slices.IndexFunc(c.Connections, func(other flow.Connection) bool { return other.ID == id }); i >= 0 {
+		return &c.Connections[i]
+	}
+	return nil
+}
+
+func (c *Change) connectionID(from, to string) string {
+	id := from + "->" + to
+	for n := 2; c.connection(id) != nil; n++ {
+		id = fmt.Sprintf("%s->%s:%d", from, to, n)
+	}
+	return id
+}
+
+func (c *Change) link(from, to string, relationships []string) *flow.Connection {
+	if slices.Equal(relationships, []string{processors.Success}) {
+		relationships = nil
+	}
+	c.Connections = append(c.Connections, flow.Connection{ID: c.connectionID(from, to), From: from, To: to, Relationships: relationships})
+	return &c.Connections[len(c.Connections)-1]
+}
+
+// unterminate stops dropping the relationships that a connection takes.
+func (c *Change) unterminate(connection *flow.Connection) {
+	taken := connection.Relationships
+	if len(taken) == 0 {
+		taken = []string{processors.Success}
+	}
+	if p := c.processor(connection.From); p != nil {
+		p.Terminate = slices.DeleteFunc(slices.Clone(p.Terminate), func(name string) bool { return names.Index(name, taken) >= 0 })
+	}
+}
+
+// Connect adds a connection.
+func (c *Change) Connect(from, to string, relationships []string) {
+	connection := c.link(from, to, relationships)
+	c.unterminate(connection)
+	c.Summary, c.Created = fmt.Sprintf("Connect %s to %s", c.nameOf(from), c.nameOf(to)), []string{connection.ID}
+}
+
+// reattach gives a connection other ends. It keeps its id, and so its queue, if that may hold FlowFiles.
+func (c *Change) reattach(connection *flow.Connection, from, to string, status engine.Status) {
+	if status.Queues[connection.ID].Count == 0 && status.Processors[connection.From].State != engine.Running {
+		connection.ID = c.connectionID(from, to)
+	}
+	connection.From, connection.To, connection.Bends = from, to, nil
+}
+
+// Insert puts a processor into a connection. What is queued there then goes to that processor.
+func (c *Change) Insert(id, connectionID string) error {
+	p, connection := c.processor(id), c.connection(connectionID)
+	if p == nil || connection == nil {
+		return NotFound("such processor or connection")
+	}
+	t, err := c.editor.registry.Lookup(p.Type)
+	if err != nil || t.Source || len(t.Relationships) == 0 || connection.From == id || connection.To == id {
+		return Refusal(c.nameOf(id) + " cannot go into that connection.")
+	}
+	to := connection.To
+	c.Summary = fmt.Sprintf("Insert %s between %s and %s", c.nameOf(id), c.nameOf(connection.From), c.nameOf(to))
+	c.reattach(connection, connection.From, id, c.editor.engine.Status())
+	c.unterminate(c.link(id, to, []string{t.Relationships[0].Name}))
+	return nil
+}
+
+// Group makes a group in parent from things that lie there, which may be none. It
+// adds a port for each processor that a connection leads to across the new border.
+func (c *Change) Group(ids []string, name, parent string, at *flow.Point) error {
+	inside, err := within(c.Definition, ids)
+	newID, idErr := c.idMaker()
+	if err = cmp.Or(err, idErr); err != nil {
+		return err
+	}
+	g := flow.Group{ID: newID("group"), Name: name, Group: parent, Position: at}
+	var area box
+	for _, n := range nodesOf(c.Definition) {
+		if !slices.Contains(ids, n.id) {
+			continue
+		}
+		if p := c.processor(n.id); *n.group != parent || p != nil && parent != "" && isPort(p) {
+			return Refusal(n.name + " cannot be grouped: it is a port, or lies in another group.")
+		}
+		*n.group = g.ID
+		area.add(*n.position)
+	}
+	if g.Position == nil && area.filled {
+		g.Position = &flow.Point{X: snapped((area.min.X + area.max.X) / 2), Y: snapped((area.min.Y + area.max.Y) / 2)}
+	}
+	c.Groups = append(c.Groups, g)
+	c.Summary, c.Created = "Group "+c.describe(ids), []string{g.ID}
+	if len(ids) == 0 {
+		c.Summary = "Add a group"
+	}
+	c.addPorts(g.ID, inside, area, newID)
+	return nil
+}
+
+func isPort(p *flow.Processor) bool {
+	return names.Index(p.Type, []string{flow.InputPort, flow.OutputPort}) >= 0
+}
+
+// addPorts keeps each old queue on the way to its old end, so that its FlowFiles go where they were going.
+func (c *Change) addPorts(group string, inside map[string]bool, area box, newID func(string) string) {
+	const columnWidth, rowHeight = 380, 120
+	status, ports, rows := c.editor.engine.Status(), map[string]string{}, map[string]int{}
+	for i := range len(c.Connections) {
+		old := c.Connections[i]
+		if inside[old.From] == inside[old.To] {
+			continue
+		}
+		port, exists := ports[old.To]
+		if !exists {
+			kind, x := flow.OutputPort, area.max.X+columnWidth
+			if inside[old.To] {
+				kind, x = flow.InputPort, area.min.X-columnWidth
+			}
+			p := flow.Processor{ID: newID(slug(kind)), Name: "To " + c.nameOf(old.To), Component: processors.Component{Type: kind}, Group: group}
+			if area.filled {
+				p.Position = &flow.Point{X: x, Y: area.min.Y + rows[kind]*rowHeight}
+			}
+			rows[kind]++
+			port, ports[old.To], c.Processors = p.ID, p.ID, append(c.Processors, p)
+		}
+		if exists {
+			c.reattach(&c.Connections[i], old.From, port, status)
+			continue
+		}
+		c.reattach(&c.Connections[i], port, old.To, status)
+		c.Connections[i].Relationships = nil
+		c.link(old.From, port, old.Relationships)
+	}
+}
+
+// A box is the extent of some positions.
+type box struct {
+	min, max flow.Point
+	filled   bool
+}
+
+func (b *box) add(p *flow.Point) {
+	if p == nil {
+		return
+	}
+	if !b.filled {
+		*b = box{*p, *p, true}
+	}
+	b.min = flow.Point{X: min(b.min.X, p.X), Y: min(b.min.Y, p.Y)}
+	b.max = flow.Point{X: max(b.max.X, p.X), Y: max(b.max.Y, p.Y)}
+}
+
+func snapped(n int) int {
+	const grid = 20
+	return n / grid * grid
+}

@@ -1,0 +1,205 @@
+// Package editor changes the flow of a running engine. Every edit is checked
+// against the revision that it was made from, saved at once as a new revision,
+// and can be reverted later.
+package editor
+
+import (
+	"bytes"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flow/engine"
+	"github.com/weirflow/weir/flowfile/repo"
+	"github.com/weirflow/weir/processors"
+)
+
+// A Refusal is an edit that makes no sense, in words for the user.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// NotFound is an id or a revision that does not exist.
+type NotFound string
+
+func (n NotFound) Error() string { return "There is no " + string(n) + "." }
+
+// A Conflict is an edit that clashes with a later one.
+type Conflict string
+
+func (c Conflict) Error() string { return string(c) }
+
+// HoldsData is an edit that takes away queues with this many FlowFiles, and was not confirmed.
+type HoldsData int64
+
+func (n HoldsData) Error() string {
+	what := fmt.Sprintf("%d FlowFiles are", int64(n))
+	if n == 1 {
+		what = "1 FlowFile is"
+	}
+	return what + " waiting in what this removes. They are kept on disk, and Undo brings them back."
+}
+
+// An Editor is safe for concurrent use.
+type Editor struct {
+	repo     *repo.Repo
+	engine   *engine.Engine
+	registry *processors.Registry
+	vault    *vault
+	// number is the latest revision's, for those who cannot wait for an edit to end.
+	number atomic.Int64
+
+	mu     sync.Mutex
+	latest Revision
+	text   []byte
+}
+
+// Open gives the engine the stored flow.
+func Open(r *repo.Repo, e *engine.Engine, registry *processors.Registry) (*Editor, error) {
+	ed := &Editor{repo: r, engine: e, registry: registry, vault: &vault{repo: r}}
+	revisions, err := ed.Revisions()
+	if err != nil || len(revisions) == 0 {
+		return ed, err
+	}
+	ed.latest = revisions[0]
+	ed.number.Store(ed.latest.Number)
+	if ed.text, err = ed.Text(ed.latest.Number); err != nil {
+		return nil, err
+	}
+	d, err := ed.definitionAt(ed.latest.Number)
+	if err != nil {
+		return nil, err
+	}
+	if err := ed.vault.fill(d); err != nil {
+		return nil, err
+	}
+	plan, err := flow.Draft(d, registry)
+	if err != nil {
+		return nil, err
+	}
+	return ed, e.Load(plan)
+}
+
+// Revision returns the number of the latest revision, which is 0 before the first.
+func (e *Editor) Revision() int64 { return e.number.Load() }
+
+// Current returns the flow with its revision.
+func (e *Editor) Current() (*flow.Plan, int64) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.engine.Plan(), e.latest.Number
+}
+
+// An Edit says who asks for a change, and on what terms.
+type Edit struct {
+	// Revision is the one that the user saw.
+	Revision int64
+	User     string
+	// Positions moves things along with the change, such as those that only the browser's layout had placed.
+	Positions map[string]flow.Point
+	// DryRun only builds the plan, whatever the revision. Confirmed allows taking away queues that hold FlowFiles.
+	DryRun, Confirmed bool
+}
+
+// A Change is the flow while an edit works on it.
+type Change struct {
+	*flow.Definition
+	// Summary says what was done, for the history.
+	Summary string
+	// Created lists the new things to select.
+	Created []string
+
+	editor *Editor
+	newIDs []string
+}
+
+// A Result is the flow after an edit.
+type Result struct {
+	// Revision is the same as before if nothing changed.
+	Revision int64
+	Created  []string
+	Plan     *flow.Plan
+}
+
+// Apply makes a change, or on an error none.
+func (e *Editor) Apply(edit Edit, change func(*Change) error) (Result, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if edit.Revision != e.latest.Number && !edit.DryRun {
+		return Result{}, Conflict(fmt.Sprintf("The flow has changed since you last saw it. The latest edit, by %s, was: %s.", e.latest.User, e.latest.Summary))
+	}
+	old := e.engine.Plan()
+	c := &Change{Definition: old.Definition.Clone(), editor: e}
+	c.place(edit.Positions)
+	if err := change(c); err != nil {
+		return Result{}, err
+	}
+	c.File = ""
+	c.sealSecrets()
+	if err := e.vault.fill(c.Definition); err != nil {
+		return Result{}, err
+	}
+	plan, err := flow.Draft(c.Definition, e.registry)
+	if err == nil && !edit.DryRun {
+		err = e.save(edit, c, old, plan)
+	}
+	return Result{e.latest.Number, c.Created, plan}, err
+}
+
+func (e *Editor) save(edit Edit, c *Change, old, plan *flow.Plan) error {
+	text, err := c.Marshal()
+	if err != nil {
+		return err
+	}
+	secrets, err := e.vault.changes(old.Definition, c.Definition)
+	switch {
+	case err != nil:
+		return err
+	case len(text) > flow.MaxSize:
+		return Refusal(fmt.Sprintf("The flow would be larger than %s.", processors.Size(flow.MaxSize)))
+	case bytes.Equal(text, e.text) && len(secrets) == 0:
+		return nil
+	}
+	// Asking first spares the running processors a pause for an edit that is refused anyway.
+	if err := e.checkQueues(edit, old, plan); err != nil {
+		return err
+	}
+	return e.engine.LoadIf(plan, func() error {
+		revision := Revision{Number: e.latest.Number + 1, Time: time.Now(), User: edit.User, Summary: c.Summary}
+		if err := e.checkQueues(edit, old, plan); err != nil {
+			return err
+		}
+		if err := e.store(revision, text, secrets, c.newIDs); err != nil {
+			return err
+		}
+		e.latest, e.text = revision, text
+		e.number.Store(revision.Number)
+		return nil
+	})
+}
+
+func (e *Editor) checkQueues(edit Edit, old, plan *flow.Plan) error {
+	if edit.Confirmed {
+		return nil
+	}
+	status := e.engine.Status()
+	for _, l := range plan.Links {
+		delete(status.Queues, l.ID)
+	}
+	for _, s := range plan.Steps {
+		delete(status.Processors, s.Definition.ID)
+	}
+	var held int64
+	for _, l := range old.Links {
+		held += status.Queues[l.ID].Count
+	}
+	for _, p := range status.Processors {
+		held += p.Quarantined
+	}
+	if held > 0 {
+		return HoldsData(held)
+	}
+	return nil
+}
