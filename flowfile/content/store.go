@@ -68,8 +68,8 @@ func Open(fs disk.FS, dir string, holds map[uint64]int64, lastFile uint64) (*Sto
 		return nil, err
 	}
 	for _, name := range list {
-		id, err := strconv.ParseUint(name, 16, 64)
-		if err != nil || name != fileName(id) {
+		id, ok := fileID(name)
+		if !ok {
 			continue
 		}
 		s.lastFile = max(s.lastFile, id)
@@ -83,6 +83,11 @@ func Open(fs disk.FS, dir string, holds map[uint64]int64, lastFile uint64) (*Sto
 }
 
 func fileName(id uint64) string { return fmt.Sprintf("%016x", id) }
+
+func fileID(name string) (id uint64, ok bool) {
+	id, err := strconv.ParseUint(name, 16, 64)
+	return id, err == nil && name == fileName(id)
+}
 
 func (s *Store) path(id uint64) string { return filepath.Join(s.dir, fileName(id)) }
 
@@ -142,6 +147,13 @@ func (s *Store) remove(id uint64) {
 			s.mu.Unlock()
 		}
 	})
+}
+
+// Deleting reports whether files that nothing holds still take up space.
+func (s *Store) Deleting() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.doomed) > 0
 }
 
 // leave ends one use of the descriptor. The caller holds the store's lock.

@@ -2,7 +2,7 @@ package repo
 
 import (
 	"encoding/binary"
-	"errors"
+	"fmt"
 	"time"
 
 	"github.com/weirflow/weir/flowfile"
@@ -72,7 +72,7 @@ func (e *encoder) flowFile(f *flowfile.FlowFile) {
 	}
 }
 
-var errMalformed = errors.New("a stored run is malformed")
+var errMalformed = fmt.Errorf("%w: a stored run is malformed", ErrDamaged)
 
 // A decoder mirrors an encoder. After an error it returns zeros.
 type decoder struct {
@@ -82,8 +82,8 @@ type decoder struct {
 	err   error
 }
 
-func newDecoder(value []byte) *decoder {
-	buf, err := unsealed(value)
+func newDecoder(key, value []byte) *decoder {
+	buf, err := unsealed(key, value)
 	return &decoder{buf: buf, err: err}
 }
 

@@ -59,7 +59,8 @@ func writeEvents(tx *bolt.Tx, group []*Commit, keep uint64) error {
 			}
 			e.event(event)
 			if count++; count == maxRunEntries || len(e.buf) >= maxRunBytes || event.ID == last {
-				if err := b.Put(numberKey(event.ID), sealed(e.buf)); err != nil {
+				key := numberKey(event.ID)
+				if err := b.Put(key, sealed(key, e.buf)); err != nil {
 					return err
 				}
 				e, count = encoder{}, 0
@@ -107,10 +108,10 @@ func (d *decoder) event(id uint64) Event {
 // or at the oldest that is still kept.
 func (r *Repo) Events(from uint64, limit int) ([]Event, error) {
 	var events []Event
-	err := r.db.View(func(tx *bolt.Tx) error {
+	err := r.db.view(func(tx *bolt.Tx) error {
 		c := tx.Bucket([]byte(eventsBucket)).Cursor()
 		for key, value := c.Seek(numberKey(from)); key != nil && len(events) < limit; key, value = c.Next() {
-			d := newDecoder(value)
+			d := newDecoder(key, value)
 			if d.err == nil {
 				for id := d.number(); d.more() && len(events) < limit; id++ {
 					if event := d.event(id); id >= from {

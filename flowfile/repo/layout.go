@@ -2,23 +2,25 @@ package repo
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/crc32"
 
 	bolt "go.etcd.io/bbolt"
 )
 
-// formatVersion is the layout that docs/data-folder.md describes.
+// formatVersion is the layout that docs/architecture.md describes.
 const formatVersion = 1
 
 const (
 	databaseFile = "weir.db"
 	contentDir   = "content"
 	tempDir      = "scratch"
+	lostDir      = "lost+found"
 
 	// metaBucket's sequence is the format version.
 	metaBucket = "meta"
+	// allHoldsKey, in metaBucket, has the sum of all holds. Without it, a hold that has vanished would pass for none.
+	allHoldsKey = "holds"
 	// queuesBucket holds one bucket of runs per queue.
 	queuesBucket = "queues"
 	// totalsBucket maps a queue to its count, bytes and last sequence number.
@@ -32,19 +34,23 @@ const (
 )
 
 var (
-	errChecksum = errors.New("a stored value fails its checksum")
+	errChecksum = fmt.Errorf("%w: a stored value fails its checksum", ErrDamaged)
 	castagnoli  = crc32.MakeTable(crc32.Castagnoli)
 )
 
 // sealed appends the checksum that ends every stored value. bbolt has none of
-// its own for data pages.
-func sealed(value []byte) []byte {
-	return binary.BigEndian.AppendUint32(value, crc32.Checksum(value, castagnoli))
+// its own for data pages. It covers the key too.
+func sealed(key, value []byte) []byte {
+	return binary.BigEndian.AppendUint32(value, checksum(key, value))
 }
 
-func unsealed(value []byte) ([]byte, error) {
+func checksum(key, value []byte) uint32 {
+	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, value)
+}
+
+func unsealed(key, value []byte) ([]byte, error) {
 	end := len(value) - 4
-	if end < 0 || binary.BigEndian.Uint32(value[end:]) != crc32.Checksum(value[:end], castagnoli) {
+	if end < 0 || binary.BigEndian.Uint32(value[end:]) != checksum(key, value[:end]) {
 		return nil, errChecksum
 	}
 	return value[:end], nil
@@ -58,15 +64,19 @@ func putNumbers(b *bolt.Bucket, key []byte, numbers ...uint64) error {
 	for _, n := range numbers {
 		value = binary.BigEndian.AppendUint64(value, n)
 	}
-	return b.Put(key, sealed(value))
+	return b.Put(key, sealed(key, value))
+}
+
+func getNumbers(b *bolt.Bucket, key []byte, into ...*uint64) error {
+	return readNumbers(key, b.Get(key), into...)
 }
 
 // readNumbers reads what putNumbers stored. A missing value gives zeros.
-func readNumbers(value []byte, into ...*uint64) error {
+func readNumbers(key, value []byte, into ...*uint64) error {
 	if value == nil {
 		return nil
 	}
-	value, err := unsealed(value)
+	value, err := unsealed(key, value)
 	if err != nil || len(value) != 8*len(into) {
 		return errChecksum
 	}
@@ -78,7 +88,7 @@ func readNumbers(value []byte, into ...*uint64) error {
 
 func (r *Repo) prepareLayout() error {
 	var version uint64
-	err := r.db.View(func(tx *bolt.Tx) error {
+	err := r.db.view(func(tx *bolt.Tx) error {
 		if meta := tx.Bucket([]byte(metaBucket)); meta != nil {
 			version = meta.Sequence()
 		}
@@ -90,10 +100,10 @@ func (r *Repo) prepareLayout() error {
 	case version != 0:
 		return fmt.Errorf("it has format version %d, and this Weir reads version %d; use a newer Weir", version, formatVersion)
 	}
-	err = r.db.Update(func(tx *bolt.Tx) error {
+	err = r.db.update(func(tx *bolt.Tx) error {
 		for _, name := range []string{metaBucket, queuesBucket, totalsBucket, holdsBucket, stateBucket, eventsBucket} {
 			if _, err := tx.CreateBucket([]byte(name)); err != nil {
-				return err
+				return fmt.Errorf("%w: %w", ErrDamaged, err)
 			}
 		}
 		return tx.Bucket([]byte(metaBucket)).SetSequence(formatVersion)
@@ -107,24 +117,32 @@ func (r *Repo) prepareLayout() error {
 // recover reads the totals of every queue and the references to every content file.
 func (r *Repo) recover() (holds map[uint64]int64, lastFile uint64, err error) {
 	holds = map[uint64]int64{}
-	err = r.db.View(func(tx *bolt.Tx) error {
+	err = r.db.view(func(tx *bolt.Tx) error {
 		r.lastEvent = tx.Bucket([]byte(eventsBucket)).Sequence()
 		lastFile = tx.Bucket([]byte(holdsBucket)).Sequence()
+		var missing uint64
+		if err := getNumbers(tx.Bucket([]byte(metaBucket)), []byte(allHoldsKey), &missing); err != nil {
+			return err
+		}
 		err := tx.Bucket([]byte(holdsBucket)).ForEach(func(key, value []byte) error {
 			var n uint64
-			err := readNumbers(value, &n)
+			err := readNumbers(key, value, &n)
+			missing -= n
 			holds[binary.BigEndian.Uint64(key)] = int64(n)
 			return err
 		})
 		if err != nil {
 			return err
 		}
+		if missing != 0 {
+			return fmt.Errorf("%w: the references to content do not add up", ErrDamaged)
+		}
 		return tx.Bucket([]byte(totalsBucket)).ForEach(func(name, value []byte) error {
 			var count, bytes, last uint64
-			err := readNumbers(value, &count, &bytes, &last)
+			err := readNumbers(name, value, &count, &bytes, &last)
 			q := r.Queue(string(name))
 			q.count, q.bytes, q.last, q.written = int64(count), int64(bytes), last, last
-			if count == 0 {
+			if q.unread = (amount{q.count, q.bytes}); count == 0 {
 				q.loaded = last
 			}
 			return err

@@ -3,6 +3,7 @@ package repo
 import (
 	"cmp"
 	"container/heap"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -49,8 +50,17 @@ type Queue struct {
 	// loaded the newest that has been in memory.
 	last, written, loaded uint64
 	head                  []*Entry
-	delayed               byDue
-	damage                error
+	penalized, delayed    byDue
+	headsTurn             bool
+	// unread has not been in memory. What is left of it at the end of the queue is lost.
+	unread, lost amount
+	damage       error
+}
+
+type amount struct{ count, bytes int64 }
+
+func (a *amount) add(e *Entry, sign int64) {
+	a.count, a.bytes = a.count+sign, a.bytes+sign*e.FlowFile.Content.Size
 }
 
 // Queue returns the named queue, which is empty if it has never been used.
@@ -80,26 +90,47 @@ func (q *Queue) Size() (count, bytes int64) {
 	return q.count, q.bytes
 }
 
-// Err describes entries that could not be read from disk. They still count,
-// and those behind them are served as usual.
+// Readable is Size without the entries that are known to be lost to damage.
+// Those are counted once all the others have been read.
+func (q *Queue) Readable() (count, bytes int64) {
+	q.repo.mu.Lock()
+	defer q.repo.mu.Unlock()
+	if len(q.head) == 0 {
+		q.load()
+	}
+	return q.count - q.lost.count, q.bytes - q.lost.bytes
+}
+
+// Err describes entries that could not be read from disk. They still count in
+// Size, and those behind them are served as usual.
 func (q *Queue) Err() error {
 	q.repo.mu.Lock()
 	defer q.repo.mu.Unlock()
+	if len(q.head) == 0 {
+		q.load()
+	}
 	return q.damage
 }
 
 // Ready reports whether Take would return an entry. If not, next is when a
-// delayed entry falls due, or zero.
+// penalty ends, or zero.
 func (q *Queue) Ready(now time.Time, durableOnly bool) (ready bool, next time.Time) {
 	q.repo.mu.Lock()
 	defer q.repo.mu.Unlock()
 	if q.peek(now, durableOnly) != nil {
 		return true, time.Time{}
 	}
-	if len(q.delayed) > 0 && q.delayed[0].due.After(now) {
-		return false, q.delayed[0].due
+	if next = q.penalized.next(); next.After(now) {
+		return false, next
 	}
 	return false, time.Time{}
+}
+
+// Due returns when the first penalty and the first delay end, each zero if there is none.
+func (q *Queue) Due() (penalty, delay time.Time) {
+	q.repo.mu.Lock()
+	defer q.repo.mu.Unlock()
+	return q.penalized.next(), q.delayed.next()
 }
 
 // Peek returns the next FlowFile without taking it, with a hold on its content that the caller releases.
@@ -107,25 +138,36 @@ func (q *Queue) Peek(now time.Time) (f flowfile.FlowFile, found bool) {
 	q.repo.mu.Lock()
 	defer q.repo.mu.Unlock()
 	e := q.peek(now, false)
-	if e == nil && len(q.delayed) > 0 {
-		e = q.delayed[0]
-	}
-	if e == nil {
+	if e = cmp.Or(e, q.penalized.first(), q.delayed.first()); e == nil {
 		return f, false
 	}
 	return e.FlowFile, q.repo.content.Hold(e.FlowFile.Content) == nil
 }
 
-// Take hands out the next entry that is due, or nil. The caller either removes
-// it in a commit or gives it back.
+// Take hands out the next entry that is due and was not delayed, or nil. The
+// caller either removes it in a commit or gives it back.
 func (q *Queue) Take(now time.Time, durableOnly bool) *Entry {
 	q.repo.mu.Lock()
 	defer q.repo.mu.Unlock()
 	e := q.peek(now, durableOnly)
-	if len(q.delayed) > 0 && e == q.delayed[0] {
-		heap.Pop(&q.delayed)
-	} else if e != nil {
+	if e == nil {
+		return nil
+	}
+	if q.headsTurn = e == q.penalized.first(); q.headsTurn {
+		heap.Pop(&q.penalized)
+	} else {
 		q.dropFirst()
+	}
+	return e
+}
+
+// TakeDelayed is Take for the entries that were given to Delay.
+func (q *Queue) TakeDelayed(now time.Time, durableOnly bool) *Entry {
+	q.repo.mu.Lock()
+	defer q.repo.mu.Unlock()
+	e := q.usable(q.delayed.first(), now, durableOnly)
+	if e != nil {
+		heap.Pop(&q.delayed)
 	}
 	return e
 }
@@ -135,35 +177,48 @@ func (q *Queue) dropFirst() {
 	q.head = q.head[1:]
 }
 
-func (q *Queue) peek(now time.Time, durableOnly bool) *Entry {
-	usable := func(e *Entry) bool { return !durableOnly || e.ticket <= q.repo.durable }
-	if len(q.delayed) > 0 && !q.delayed[0].due.After(now) && usable(q.delayed[0]) {
-		return q.delayed[0]
+// usable returns e if it can be taken, or nil.
+func (q *Queue) usable(e *Entry, now time.Time, durableOnly bool) *Entry {
+	if e == nil || e.due.After(now) || durableOnly && e.ticket > q.repo.durable {
+		return nil
 	}
-	for len(q.head) > 0 || q.load() {
-		e := q.head[0]
-		if !e.due.After(now) {
-			if usable(e) {
-				return e
-			}
-			break
-		}
-		heap.Push(&q.delayed, e)
-		q.dropFirst()
-	}
-	return nil
+	return e
 }
+
+// peek lets the head and the entries whose penalty is over take turns, so that neither starves the other.
+func (q *Queue) peek(now time.Time, durableOnly bool) *Entry {
+	var first *Entry
+	for first == nil && (len(q.head) > 0 || q.load()) {
+		if first = q.head[0]; first.due.After(now) {
+			heap.Push(&q.penalized, first)
+			q.dropFirst()
+			first = nil
+		}
+	}
+	first, pardoned := q.usable(first, now, durableOnly), q.usable(q.penalized.first(), now, durableOnly)
+	if q.headsTurn {
+		return cmp.Or(first, pardoned)
+	}
+	return cmp.Or(pardoned, first)
+}
+
+func (q *Queue) hasRoom() bool { return len(q.head)+len(q.penalized)+len(q.delayed) < headLimit }
 
 // load refills the empty head from disk, and reports whether it found anything.
 func (q *Queue) load() bool {
-	if q.loaded >= q.written || len(q.delayed) >= headLimit {
+	if q.loaded >= q.written || !q.hasRoom() {
 		return false
 	}
 	p, err := q.readPage(q.loaded, q.written, pageSize)
-	if q.damage = cmp.Or(err, p.damage, q.damage); err != nil {
-		return false
+	q.head, q.loaded, q.damage = p.entries, p.end, cmp.Or(err, p.damage, q.damage)
+	for _, e := range q.head {
+		q.unread.add(e, -1)
 	}
-	q.head, q.loaded = p.entries, p.end
+	if q.loaded == q.last {
+		if q.lost = q.unread; q.lost.count > 0 && q.damage == nil {
+			q.damage = fmt.Errorf("%w: queue %s lacks %d of its FlowFiles", ErrDamaged, q.name, q.lost.count)
+		}
+	}
 	return len(q.head) > 0
 }
 
@@ -174,8 +229,10 @@ func (q *Queue) push(e *Entry) {
 	e.seq = q.last
 	q.count++
 	q.bytes += e.FlowFile.Content.Size
-	if q.loaded == e.seq-1 && len(q.head)+len(q.delayed) < headLimit {
+	if q.loaded == e.seq-1 && q.hasRoom() {
 		q.head, q.loaded = append(q.head, e), e.seq
+	} else {
+		q.unread.add(e, 1)
 	}
 }
 
@@ -193,8 +250,16 @@ func (r *Repo) Return(entries ...*Entry) {
 	}
 }
 
-// Delay gives a taken entry back, not to be taken again before until. Unlike a
-// penalty, a delay does not outlast the process.
+// Penalize gives a taken entry back, not to be taken again before until. Unlike
+// NotBefore, that does not outlast the process.
+func (r *Repo) Penalize(e *Entry, until time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	e.due = until
+	heap.Push(&e.queue.penalized, e)
+}
+
+// Delay is Penalize for an entry that has caused an error. Only TakeDelayed hands it out again.
 func (r *Repo) Delay(e *Entry, until time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -226,22 +291,4 @@ func (q *Queue) All() iter.Seq2[Entry, error] {
 			after = p.end
 		}
 	}
-}
-
-// byDue is a heap of entries, the earliest due first.
-type byDue []*Entry
-
-func (h byDue) Len() int      { return len(h) }
-func (h byDue) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *byDue) Push(e any)   { *h = append(*h, e.(*Entry)) }
-
-func (h byDue) Less(i, j int) bool {
-	return cmp.Or(h[i].due.Compare(h[j].due), cmp.Compare(h[i].seq, h[j].seq)) < 0
-}
-
-func (h *byDue) Pop() any {
-	old, last := *h, len(*h)-1
-	e := old[last]
-	old[last], *h = nil, old[:last]
-	return e
 }

@@ -12,7 +12,6 @@ import (
 	"sync"
 	"time"
 
-	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/weirflow/weir/flowfile/content"
@@ -43,10 +42,11 @@ type Options struct {
 type Repo struct {
 	dir     string
 	options Options
-	db      *bolt.DB
+	db      database
 	content *content.Store
 	stopped chan struct{}
 	changed chan struct{}
+	warning string
 
 	mu sync.Mutex
 	// work wakes the writer, and progress wakes those who wait for it.
@@ -77,9 +77,7 @@ func Open(dir string, options Options) (*Repo, error) {
 	}
 	r.work.L, r.progress.L = &r.mu, &r.mu
 	if err := r.open(); err != nil {
-		if r.db != nil {
-			_ = r.db.Close()
-		}
+		_ = r.db.close()
 		if errors.Is(err, bolterrors.ErrTimeout) {
 			return nil, fmt.Errorf("data folder %s %w; stop that one, or choose another folder with --data", dir, ErrInUse)
 		}
@@ -94,16 +92,18 @@ func (r *Repo) open() (err error) {
 	if err := r.checkFolder(); err != nil {
 		return err
 	}
-	r.db, err = bolt.Open(filepath.Join(r.dir, databaseFile), 0o600, &bolt.Options{
-		Timeout: lockTimeout, OpenFile: fs.OpenDatabase, FreelistType: bolt.FreelistMapType,
-	})
-	if err != nil {
+	if err := r.db.open(fs, filepath.Join(r.dir, databaseFile)); err != nil {
 		return err
 	}
+	// The first write would mend the page.
+	trusted := r.db.hasBothMetas()
 	if err := r.prepareLayout(); err != nil {
 		return err
 	}
 	holds, lastFile, err := r.recover()
+	if err == nil && !trusted {
+		err = r.rescue(holds)
+	}
 	if err != nil {
 		return err
 	}
@@ -115,6 +115,21 @@ func (r *Repo) open() (err error) {
 	}
 	return os.Mkdir(r.TempDir(), 0o700)
 }
+
+// rescue keeps the content that a lost transaction may have referred to. Power
+// loss during a commit leaves the same trace and loses nothing, so Open goes on.
+func (r *Repo) rescue(holds map[uint64]int64) error {
+	lost := filepath.Join(r.dir, lostDir)
+	moved, err := content.SetAside(r.options.FS, filepath.Join(r.dir, contentDir), holds, lost)
+	r.warning = fmt.Sprintf("a header of %s is damaged or was only half written, so its last commit may be lost", filepath.Join(r.dir, databaseFile))
+	if moved > 0 {
+		r.warning += fmt.Sprintf("; the content files that nothing refers to (%d) were moved to %s", moved, lost)
+	}
+	return err
+}
+
+// Warning describes damage that Open has worked around, or is empty.
+func (r *Repo) Warning() string { return r.warning }
 
 // checkFolder makes the data folder, and refuses one in which Open's clean-up
 // would delete files that are not known to be waste.
@@ -165,7 +180,7 @@ func (r *Repo) Close() error {
 	r.progress.Broadcast()
 	r.mu.Unlock()
 	<-r.stopped
-	err := errors.Join(r.content.Close(), r.db.Close())
+	err := errors.Join(r.content.Close(), r.db.close())
 	if failure := r.Err(); failure != nil {
 		return failure
 	}

@@ -1,7 +1,6 @@
 package repo
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"math/bits"
@@ -41,7 +40,7 @@ func (b *bitmap) has(i uint64) bool { return b[i/64]&(1<<(i%64)) != 0 }
 func (b *bitmap) count() int        { return bits.OnesCount64(b[0]) + bits.OnesCount64(b[1]) }
 
 func goneFrom(b *bolt.Bucket, s span) (gone bitmap, err error) {
-	err = readNumbers(b.Get(s.goneKey()), &gone[0], &gone[1])
+	err = getNumbers(b, s.goneKey(), &gone[0], &gone[1])
 	return gone, err
 }
 
@@ -59,7 +58,8 @@ func appendRuns(b *bolt.Bucket, entries []*Entry) error {
 			e.number(entry.Event)
 			n++
 		}
-		if err := b.Put(span{entries[n-1].seq, n}.key(), sealed(e.buf)); err != nil {
+		key := span{entries[n-1].seq, n}.key()
+		if err := b.Put(key, sealed(key, e.buf)); err != nil {
 			return err
 		}
 		entries = entries[n:]
@@ -72,7 +72,7 @@ func removeFromRuns(b *bolt.Bucket, seqs []uint64) error {
 	for len(seqs) > 0 {
 		key, _ := b.Cursor().Seek(numberKey(seqs[0]))
 		if len(key) != spanKeySize || spanOf(key).first() > seqs[0] {
-			return fmt.Errorf("entry %d is in no run", seqs[0])
+			return fmt.Errorf("%w: entry %d is in no run", ErrDamaged, seqs[0])
 		}
 		s := spanOf(key)
 		gone, err := goneFrom(b, s)
@@ -106,17 +106,21 @@ type page struct {
 // readPage reads about limit entries with sequence numbers in (after, upTo].
 func (q *Queue) readPage(after, upTo uint64, limit int) (page, error) {
 	p := page{end: upTo}
-	err := q.repo.db.View(func(tx *bolt.Tx) error {
+	err := q.repo.db.view(func(tx *bolt.Tx) error {
 		b := tx.Bucket([]byte(queuesBucket)).Bucket([]byte(q.name))
 		if b == nil {
 			return nil
 		}
 		c := b.Cursor()
-		for key, value := c.Seek(numberKey(after + 1)); key != nil && bytes.Compare(key, numberKey(upTo+1)) < 0; key, value = c.Next() {
+		for key, value := c.Seek(numberKey(after + 1)); key != nil; key, value = c.Next() {
 			if len(key) != spanKeySize {
 				continue
 			}
 			s := spanOf(key)
+			// A damaged key can lie far ahead of its place, and must not end the page.
+			if s.last > upTo && newDecoder(key, value).err == nil {
+				break
+			}
 			entries, err := q.decodeRun(b, s, value, after)
 			if err != nil {
 				p.damage = fmt.Errorf("FlowFiles %d to %d of queue %s cannot be read: %w", s.first(), s.last, q.name, err)
@@ -136,7 +140,7 @@ func (q *Queue) decodeRun(b *bolt.Bucket, s span, value []byte, after uint64) ([
 	if err != nil {
 		return nil, err
 	}
-	d := newDecoder(value)
+	d := newDecoder(s.key(), value)
 	entries := make([]*Entry, 0, s.count)
 	for seq := s.first(); seq <= s.last && d.err == nil; seq++ {
 		e := &Entry{FlowFile: d.flowFile(), Queued: d.time(happenedSlot), NotBefore: d.time(notBeforeSlot), Event: d.number()}

@@ -2,6 +2,7 @@ package repo
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 
 	bolt "go.etcd.io/bbolt"
@@ -25,24 +26,28 @@ func (r *Repo) State(scope, key string) (value []byte, err error) {
 	}
 	err = r.viewScope(scope, func(b *bolt.Bucket) error {
 		if stored := b.Get([]byte(key)); stored != nil {
-			value, err = unsealed(bytes.Clone(stored))
+			value, err = unsealed([]byte(key), bytes.Clone(stored))
 		}
 		return err
 	})
 	return value, err
 }
 
-// States returns a copy of every value in a scope.
+// States returns a copy of every value in a scope. With ErrDamaged it still
+// returns those that can be read, and nil for the others.
 func (r *Repo) States(scope string) (map[string][]byte, error) {
 	// The lock keeps a change from leaving unwritten between the two reads.
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	values := map[string][]byte{}
 	err := r.viewScope(scope, func(b *bolt.Bucket) error {
-		return b.ForEach(func(key, stored []byte) (err error) {
-			values[string(key)], err = unsealed(bytes.Clone(stored))
-			return err
-		})
+		var damage error
+		c := b.Cursor()
+		for key, stored := c.First(); key != nil; key, stored = c.Next() {
+			value, err := unsealed(key, stored)
+			values[string(key)], damage = bytes.Clone(value), cmp.Or(damage, err)
+		}
+		return damage
 	})
 	for _, change := range r.unwritten {
 		switch {
@@ -57,7 +62,7 @@ func (r *Repo) States(scope string) (map[string][]byte, error) {
 }
 
 func (r *Repo) viewScope(scope string, view func(*bolt.Bucket) error) error {
-	err := r.db.View(func(tx *bolt.Tx) error {
+	err := r.db.view(func(tx *bolt.Tx) error {
 		if b := tx.Bucket([]byte(stateBucket)).Bucket([]byte(scope)); b != nil {
 			return view(b)
 		}
@@ -79,7 +84,7 @@ func writeState(tx *bolt.Tx, group []*Commit) error {
 			if change.value == nil {
 				err = b.Delete([]byte(change.key))
 			} else {
-				err = b.Put([]byte(change.key), sealed(bytes.Clone(change.value)))
+				err = b.Put([]byte(change.key), sealed([]byte(change.key), bytes.Clone(change.value)))
 			}
 			if err != nil {
 				return err

@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -34,7 +35,7 @@ func (r *Repo) write(group []*Commit) error {
 	if err := r.content.Sync(); err != nil {
 		return err
 	}
-	err := r.db.Update(func(tx *bolt.Tx) error {
+	err := r.db.update(func(tx *bolt.Tx) error {
 		if err := writeQueues(tx, group); err != nil {
 			return err
 		}
@@ -136,7 +137,7 @@ func writeQueues(tx *bolt.Tx, group []*Commit) error {
 func (c *queueChange) write(tx *bolt.Tx, name []byte) error {
 	totals := tx.Bucket([]byte(totalsBucket))
 	var count, bytes, last uint64
-	if err := readNumbers(totals.Get(name), &count, &bytes, &last); err != nil {
+	if err := getNumbers(totals, name, &count, &bytes, &last); err != nil {
 		return err
 	}
 	last += uint64(len(c.added))
@@ -167,11 +168,16 @@ func writeHolds(tx *bolt.Tx, group []*Commit) error {
 	delete(deltas, 0)
 	b := tx.Bucket([]byte(holdsBucket))
 	lastFile := b.Sequence()
+	meta := tx.Bucket([]byte(metaBucket))
+	var all uint64
+	if err := getNumbers(meta, []byte(allHoldsKey), &all); err != nil {
+		return err
+	}
 	for file, delta := range deltas {
-		lastFile = max(lastFile, file)
+		lastFile, all = max(lastFile, file), all+uint64(delta)
 		key := numberKey(file)
 		var holds uint64
-		err := readNumbers(b.Get(key), &holds)
+		err := getNumbers(b, key, &holds)
 		switch holds += uint64(delta); {
 		case err != nil || delta == 0:
 		case holds == 0:
@@ -183,5 +189,5 @@ func writeHolds(tx *bolt.Tx, group []*Commit) error {
 			return err
 		}
 	}
-	return b.SetSequence(lastFile)
+	return errors.Join(b.SetSequence(lastFile), putNumbers(meta, []byte(allHoldsKey), all))
 }

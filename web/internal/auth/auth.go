@@ -33,6 +33,8 @@ const (
 	// maxPassword is all that bcrypt reads.
 	maxPassword = 72
 
+	administratorRole = "administrator"
+
 	usersScope    = "web/users"
 	sessionsScope = "web/sessions"
 )
@@ -66,13 +68,21 @@ type Accounts struct {
 	linkMade time.Time
 }
 
-// Open makes the administrator if there is none, and forgets expired sessions.
+// Open makes the administrator if there is none, and forgets expired and damaged sessions.
 func Open(r *repo.Repo, now func() time.Time) (*Accounts, error) {
 	a := &Accounts{repo: r, now: now}
 	if found, err := a.load(usersScope, Administrator, new(user)); err != nil || found {
-		return a, errors.Join(err, a.endSessions(func(_ string, s Session) bool { return a.expired(s) }))
+		return a, errors.Join(unlessDamaged(err), a.endSessions(func(_ string, s Session) bool { return a.expired(s) }))
 	}
-	return a, a.store(usersScope, Administrator, user{Role: "administrator"})
+	return a, a.store(usersScope, Administrator, user{Role: administratorRole})
+}
+
+// unlessDamaged is for a record that can be made again: a session by logging in, and a password through a login link.
+func unlessDamaged(err error) error {
+	if errors.Is(err, repo.ErrDamaged) {
+		return nil
+	}
+	return err
 }
 
 func (a *Accounts) load(scope, key string, into any) (found bool, err error) {
@@ -183,9 +193,12 @@ func (a *Accounts) SetPassword(secret, old, password string) error {
 		return Refusal("The current password is wrong.")
 	}
 	var u user
+	if s.User == Administrator {
+		u.Role = administratorRole
+	}
 	_, loadErr := a.load(usersScope, s.User, &u)
 	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.DefaultCost)
-	if err = errors.Join(loadErr, err); err != nil {
+	if err = errors.Join(unlessDamaged(loadErr), err); err != nil {
 		return err
 	}
 	u.PasswordHash, s.ByLink = string(hash), false
@@ -198,7 +211,7 @@ func (a *Accounts) SetPassword(secret, old, password string) error {
 
 func (a *Accounts) endSessions(which func(key string, s Session) bool) error {
 	all, err := a.repo.States(sessionsScope)
-	if err != nil {
+	if unlessDamaged(err) != nil {
 		return err
 	}
 	return a.repo.Update(func(c *repo.Commit) {

@@ -1,6 +1,9 @@
 package auth
 
 import (
+	"bytes"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -32,5 +35,38 @@ func TestLinksAndSessionsExpire(t *testing.T) {
 	_, _ = Open(r, a.now)
 	if left, _ := r.States(sessionsScope); len(left) != 0 {
 		t.Error("an old session is still stored after a restart")
+	}
+}
+
+func TestDamagedRecordsDoNotKeepTheAdministratorOut(t *testing.T) {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, damaged := range []string{`"byLink"`, `"role"`} {
+		dir := t.TempDir()
+		open := func() (*repo.Repo, *Accounts, string) {
+			r, err := repo.Open(dir, repo.Options{})
+			check(err)
+			a, err := Open(r, time.Now)
+			check(err)
+			secret, err := a.UseLink(a.NewLink())
+			check(err)
+			return r, a, secret
+		}
+		r, _, _ := open()
+		check(r.Close())
+		path := filepath.Join(dir, "weir.db")
+		stored, err := os.ReadFile(path)
+		check(err)
+		check(os.WriteFile(path, bytes.ReplaceAll(stored, []byte(damaged), bytes.ToUpper([]byte(damaged))), 0o600))
+
+		r, a, secret := open()
+		check(a.SetPassword(secret, "", "a new password"))
+		_, err = r.States(sessionsScope)
+		check(err)
+		check(r.Close())
 	}
 }
