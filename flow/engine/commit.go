@@ -53,7 +53,7 @@ func (s *session) commit() (err error) {
 	for _, it := range s.items {
 		switch {
 		case it.fate == requeued && it.penalized:
-			s.engine.repo.Delay(it.entry, now.Add(max(s.wiring.Schedule.Penalty, firstDelay)))
+			s.engine.repo.Penalize(it.entry, now.Add(max(s.wiring.Schedule.Penalty, firstDelay)))
 			s.moved = true
 		case it.fate == requeued:
 			back = append(back, it.entry)
@@ -75,7 +75,7 @@ func (s *session) submit(build func(*repo.Commit)) (repo.Ticket, error) {
 		return 0, s.ctx.Err()
 	}
 	content := s.engine.repo.Content()
-	if last := s.culprit(); last != nil && s.engine.options.KeepSamples && last.FlowFile.Content.Size <= maxKeptInput && content.Hold(last.FlowFile.Content) == nil {
+	if last := s.lastTaken(); last != nil && s.engine.options.KeepSamples && last.FlowFile.Content.Size <= maxKeptInput && content.Hold(last.FlowFile.Content) == nil {
 		s.lastInput = &last.FlowFile
 	}
 	ticket, err := s.engine.repo.Submit(build)

@@ -16,8 +16,6 @@ const (
 	stopGrace = 2 * time.Second
 	// stopLimit is how long the engine waits for processors that ignore even that.
 	stopLimit = 8 * time.Second
-	// diskRecheck is how often paused sources look for free space, of which no event tells.
-	diskRecheck = time.Second
 )
 
 // Serve runs the processors that are started, each on its schedule, until ctx
@@ -111,6 +109,7 @@ func (e *Engine) dispatch(now time.Time) (next time.Time, idle bool) {
 	idle = e.repo.Settled()
 	e.retired = slices.DeleteFunc(e.retired, func(n *node) bool {
 		e.closeIfIdle(n)
+		e.keepInput(n, nil)
 		return n.tasks == 0
 	})
 	for _, n := range e.nodes {
@@ -159,7 +158,7 @@ func (e *Engine) dispatchNode(n *node, now time.Time) time.Time {
 			return time.Time{}
 		}
 		s := e.newSession(n, now)
-		if s.first = s.take(now); s.first == nil && !n.Type.Source {
+		if e.takeFirst(s, now); s.first == nil && !n.Type.Source {
 			s.cancel()
 			break
 		}
@@ -174,32 +173,28 @@ func (e *Engine) nextWork(n *node, now time.Time) (due time.Time, has bool) {
 	switch {
 	case n.started != n.processor:
 		return due, true
-	case n.roomAhead().none(), n.restsAt == n.arrivals:
+	case n.roomAhead().none(), n.Type.Source && e.once && (n.passDone || n.tasks > 0):
 		return due, false
-	case n.Type.Source && e.once:
-		return due, !n.passDone && n.tasks == 0 && e.diskProblem() == ""
-	case n.Type.Source && e.diskProblem() != "":
-		return now.Add(diskRecheck), false
 	case n.Type.Source:
-		return due, true
+		return e.awaitSpace(now)
 	}
 	mayEnter := !n.roomInLoop().none()
 	for _, l := range n.in {
-		if mayEnter || l.InLoop() {
-			ready, next := l.queue.Ready(now, !n.Type.Pure)
-			if due = earliest(due, next); ready {
-				return time.Time{}, true
-			}
+		if !mayEnter && !l.InLoop() {
+			continue
 		}
+		retry := e.nextRetry(n, l)
+		ready := false
+		next, _ := l.queue.Due()
+		if n.restsAt != n.arrivals || isDue(next, now) {
+			ready, next = l.queue.Ready(now, !n.Type.Pure)
+		}
+		if ready || isDue(retry, now) {
+			return time.Time{}, true
+		}
+		due = earliest(due, earliest(next, retry))
 	}
 	return due, false
 }
 
-// diskProblem explains why the sources are paused, if they are.
-func (e *Engine) diskProblem() string {
-	free, err := e.repo.Free()
-	if err != nil || free >= e.options.MinFree {
-		return ""
-	}
-	return fmt.Sprintf("the sources are paused, because the disk of %s has less than %s free", e.repo.Dir(), processors.Size(e.options.MinFree))
-}
+func isDue(t, now time.Time) bool { return !t.IsZero() && !t.After(now) }

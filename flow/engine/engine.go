@@ -11,15 +11,17 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/weirflow/weir/flow"
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/repo"
 )
 
-const (
-	defaultMinFree = 256 << 20
+// DefaultMinFree is the default of Options.MinFree.
+const DefaultMinFree = 256 << 20
 
+const (
 	// Names in the repository. A flow's ids have no slash, so none can clash with these.
 	quarantinePrefix = "quarantine/"
 	statePrefix      = "processor/"
@@ -37,7 +39,7 @@ var (
 type Options struct {
 	// Log receives the messages of the engine and its processors; none if nil.
 	Log *slog.Logger
-	// MinFree is the free space below which the sources pause; 256 MB by default.
+	// MinFree is the free space below which the sources pause.
 	MinFree int64
 	// Remember stores which processors are running, and starts them again on Load.
 	Remember bool
@@ -66,14 +68,16 @@ type Engine struct {
 	links   []*link
 	// once marks a single run, and closing that all processors are being stopped.
 	once, closing bool
-	bulletins     []Bulletin
-	changed       chan struct{}
+	// lastPause is when a source last lacked disk space.
+	lastPause time.Time
+	bulletins []Bulletin
+	changed   chan struct{}
 }
 
 // New returns an engine with an empty flow.
 func New(r *repo.Repo, options Options) *Engine {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
-	options.MinFree = cmp.Or(options.MinFree, defaultMinFree)
+	options.MinFree = cmp.Or(options.MinFree, DefaultMinFree)
 	return &Engine{repo: r, options: options, wake: make(chan struct{}, 1), plan: &flow.Plan{Definition: &flow.Definition{}}}
 }
 

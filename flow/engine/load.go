@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -23,7 +24,9 @@ func (e *Engine) LoadIf(plan *flow.Plan, approve func() error) error {
 	e.loading.Lock()
 	defer e.loading.Unlock()
 	remembered, err := e.repo.States(runningScope)
-	if err != nil {
+	if errors.Is(err, repo.ErrDamaged) {
+		e.options.Log.Warn("a processor that was running may have to be started again: " + err.Error())
+	} else if err != nil {
 		return err
 	}
 	touched := e.quiesce(plan)

@@ -13,8 +13,12 @@ import (
 	"github.com/weirflow/weir/processors"
 )
 
-// maxBatch is the most FlowFiles that one session takes.
-const maxBatch = 1000
+const (
+	// maxBatch is the most FlowFiles that one session takes, unless the last one requeued them all.
+	maxBatch = 1000
+	// maxReach bounds the memory of such a session.
+	maxReach = 100_000
+)
 
 // wiring is a node's place in one version of the flow. It never changes, so a session can use it without the lock.
 type wiring struct {
@@ -49,8 +53,10 @@ type node struct {
 	nextInput   int
 	// batch shrinks to 1 after an error, so that one FlowFile cannot spoil the others' sessions.
 	batch int
-	// errorsInRow counts the sessions that have rolled back since the last commit.
-	errorsInRow int
+	// reach is how many FlowFiles a session may take whatever the batch and the time.
+	reach int
+	streak
+	retryNext bool
 	// arrivals counts the commits that brought input. While it equals restsAt, the processor has no use for what is there.
 	arrivals, restsAt int64
 	// passDone, flushed and parked belong to a single run. parked are the FlowFiles that it has given up on.
@@ -89,7 +95,7 @@ func (n *node) shouldRun() bool {
 
 // startAfresh forgets the errors and pauses that old settings or an earlier run led to.
 func (n *node) startAfresh() {
-	n.pausedUntil, n.errorsInRow, n.restsAt, n.problem, n.unresolved = time.Time{}, 0, -1, "", ""
+	n.pausedUntil, n.streak, n.restsAt, n.problem, n.unresolved = time.Time{}, streak{}, -1, "", ""
 }
 
 func (n *node) setRunning(running bool) {
@@ -137,7 +143,7 @@ func (r *room) use(bytes int64) { r.count, r.bytes = r.count-1, r.bytes-bytes }
 
 // within narrows r to what the link still takes.
 func (r room) within(l *link) room {
-	count, bytes := l.queue.Size()
+	count, bytes := l.queue.Readable()
 	if limit := l.BackPressure.Count; limit > 0 {
 		r.count = min(r.count, limit-count)
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -14,7 +15,8 @@ import (
 )
 
 // Replay moves the quarantined FlowFiles of the given processors, or of all if
-// none is given, back to their input, and returns how many it moved.
+// none is given, back to their input, and returns how many it moved. With
+// repo.ErrDamaged, it has moved all that could be read.
 func (e *Engine) Replay(ids ...string) (moved int64, err error) {
 	// An edit must not take the input away meanwhile.
 	e.loading.Lock()
@@ -39,14 +41,55 @@ func (e *Engine) Replay(ids ...string) (moved int64, err error) {
 			left, moved = left-count, moved+count
 		}
 	}
-	return moved, err
+	return moved, cmp.Or(err, quarantineDamage(nodes))
+}
+
+func quarantineDamage(nodes []*node) (err error) {
+	for _, n := range nodes {
+		err = errors.Join(err, n.quarantine.Err())
+	}
+	return err
+}
+
+// DropQuarantine is like Replay, but drops the FlowFiles for good.
+func (e *Engine) DropQuarantine(ids ...string) (dropped int64, err error) {
+	e.loading.Lock()
+	defer e.loading.Unlock()
+	e.mu.Lock()
+	nodes, err := e.find(ids)
+	e.mu.Unlock()
+	for _, n := range nodes {
+		count, err := e.empty(n.quarantine, n.id)
+		if dropped += count; err != nil {
+			return dropped, err
+		}
+	}
+	return dropped, cmp.Or(err, quarantineDamage(nodes))
+}
+
+// empty drops what a queue holds now, and spares what arrives meanwhile.
+func (e *Engine) empty(q *repo.Queue, processor string) (dropped int64, err error) {
+	defer e.arrived(nil)
+	total, _ := q.Size()
+	for count := int64(1); count > 0 && dropped < total && err == nil; dropped += count {
+		count, err = e.takeOut(q, min(total-dropped, maxBatch), func(c *repo.Commit, entry *repo.Entry) {
+			c.Record(repo.Event{
+				Type: repo.Drop, Time: time.Now(), Processor: processor, Detail: "dropped from " + q.Name(),
+				Parents: []uint64{entry.Event}, FlowFile: entry.FlowFile,
+			})
+		})
+	}
+	return dropped, err
 }
 
 // takeOut durably removes some of a queue's entries, penalized ones too, and lets each add to the commit.
 func (e *Engine) takeOut(q *repo.Queue, most int64, each func(*repo.Commit, *repo.Entry)) (int64, error) {
 	var taken []*repo.Entry
-	for int64(len(taken)) < most {
-		entry := q.Take(time.Now().AddDate(100, 0, 0), false)
+	for never := time.Now().AddDate(100, 0, 0); int64(len(taken)) < most; {
+		entry := q.Take(never, false)
+		if entry == nil {
+			entry = q.TakeDelayed(never, false)
+		}
 		if entry == nil {
 			break
 		}
@@ -81,13 +124,9 @@ func (e *Engine) DropOrphans(id string) (dropped int64, err error) {
 	if !e.Status().Queues[id].Orphaned {
 		return 0, fmt.Errorf("%w that was deleted with FlowFiles in it: %q", ErrNotFound, id)
 	}
-	defer e.arrived(nil)
-	for count := int64(1); count > 0 && err == nil; dropped += count {
-		count, err = e.takeOut(e.repo.Queue(id), maxBatch, func(c *repo.Commit, entry *repo.Entry) {
-			c.Record(repo.Event{Type: repo.Drop, Time: time.Now(), Detail: "dropped from " + id, Parents: []uint64{entry.Event}, FlowFile: entry.FlowFile})
-		})
-	}
-	return dropped, err
+	q := e.repo.Queue(id)
+	dropped, err = e.empty(q, "")
+	return dropped, cmp.Or(err, q.Err())
 }
 
 func (e *Engine) findLink(id string) (*link, error) {
@@ -116,8 +155,7 @@ func (e *Engine) store(filename string, content io.Reader) (f flowfile.FlowFile,
 
 // Inject puts a new FlowFile into a connection, and returns its UUID once it is durable.
 func (e *Engine) Inject(connection, filename string, content io.Reader) (string, error) {
-	l, err := e.findLink(connection)
-	if err != nil {
+	if _, err := e.findLink(connection); err != nil {
 		return "", err
 	}
 	f, err := e.store(filename, content)
@@ -125,6 +163,13 @@ func (e *Engine) Inject(connection, filename string, content io.Reader) (string,
 		return "", err
 	}
 	defer e.repo.Content().Release(f.Content)
+	// An edit may have taken the connection away during the upload.
+	e.loading.Lock()
+	defer e.loading.Unlock()
+	l, err := e.findLink(connection)
+	if err != nil {
+		return "", err
+	}
 	defer e.arrived(l.to)
 	return f.Get(flowfile.UUID), e.repo.Update(func(c *repo.Commit) {
 		event := c.Record(repo.Event{Type: repo.Receive, Time: f.Entered, Detail: "uploaded to " + l.ID, FlowFile: f})

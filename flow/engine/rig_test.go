@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -17,6 +18,7 @@ import (
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/repo"
 	"github.com/weirflow/weir/processors"
+	"github.com/weirflow/weir/processors/route"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -67,9 +69,10 @@ func counter(total, perCommit int) processors.Processor {
 // A rig runs a flow whose types are the given processors. One named Source… is a source, and one named Pure… pure.
 type rig struct {
 	*engine.Engine
-	t     *testing.T
-	repo  *repo.Repo
-	close func()
+	t        *testing.T
+	repo     *repo.Repo
+	registry *processors.Registry
+	close    func()
 
 	mu sync.Mutex
 	// ended holds the content of what was terminated, by "processor.relationship".
@@ -78,18 +81,37 @@ type rig struct {
 
 type types map[string]processors.Processor
 
+// settings are those of every type in a rig. They have no effect.
+type settings struct {
+	Number  int          `prop:"number" doc:"A number."`
+	Service fmt.Stringer `prop:"service" doc:"A service."`
+}
+
+func (s settings) String() string { return strconv.Itoa(s.Number) }
+
+// draft returns a plan that is not loaded.
+func (r *rig) draft(text string) *flow.Plan {
+	r.t.Helper()
+	d, err := flow.Parse("f", []byte("version: 1\n"+text))
+	r.check(err)
+	plan, err := flow.Draft(d, r.registry)
+	r.check(err)
+	return plan
+}
+
 func newRig(t *testing.T, dir string, options engine.Options, text string, given types) *rig {
 	t.Helper()
 	given["Pass"] = pass()
-	var list []*processors.Type
+	list := []*processors.Type{route.Funnel()}
 	for name, p := range given {
 		list = append(list, processors.Define(processors.Spec{
 			Type: name, Source: strings.HasPrefix(name, "Source"), Pure: strings.HasPrefix(name, "Pure"),
 			Relationships: []processors.Relationship{{Name: processors.Success}, {Name: processors.Failure}, {Name: "again", Optional: true}},
-		}, func(struct{}) (processors.Processor, error) { return p, nil }))
+		}, func(settings) (processors.Processor, error) { return p, nil }))
 	}
-	r := &rig{t: t, ended: map[string][]string{}}
-	plan, err := flow.Load("f", []byte("version: 1\n"+text), processors.NewRegistry(list...), nil)
+	list = append(list, processors.DefineService(processors.Spec{Type: "Service"}, func(s settings) (fmt.Stringer, error) { return s, nil }))
+	r := &rig{t: t, registry: processors.NewRegistry(list...), ended: map[string][]string{}}
+	plan, err := flow.Load("f", []byte("version: 1\n"+text), r.registry, nil)
 	r.check(err)
 	r.repo, err = repo.Open(dir, repo.Options{})
 	r.check(err)

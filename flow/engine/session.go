@@ -68,8 +68,9 @@ type session struct {
 
 	// What the session may take. first is set aside for it by the dispatcher.
 	first           *repo.Entry
-	deadline        time.Time
-	limit           int
+	isRetry         bool
+	began           time.Time
+	limit, reach    int
 	room, entryRoom room
 	nextInput       int
 	// arrivals is the node's at the start, and sawAll says that all of those were durable then.
@@ -77,6 +78,8 @@ type session struct {
 	sawAll      bool
 	wantsSample bool
 
+	// cutShort is how many FlowFiles it had when Next refused it more, or 0.
+	cutShort    int
 	taken       []*repo.Entry
 	items       []*item
 	byFile      map[*flowfile.FlowFile]*item
@@ -99,7 +102,7 @@ func (e *Engine) newSession(n *node, now time.Time) *session {
 	n.nextInput++
 	s := &session{
 		engine: e, node: n, wiring: n.wiring, processor: n.processor, generation: n.generation.Load(),
-		deadline: now.Add(maxSessionTime), limit: n.batch, room: n.roomAhead(), entryRoom: n.roomInLoop(),
+		began: now, limit: n.batch, reach: n.reach, room: n.roomAhead(), entryRoom: n.roomInLoop(),
 		nextInput: n.nextInput, arrivals: n.arrivals, sawAll: n.Type.Pure || e.repo.Settled(),
 		wantsSample: e.options.KeepSamples && now.Sub(n.sample.Time) >= sampleInterval,
 		byFile:      map[*flowfile.FlowFile]*item{}, streams: map[stream]bool{},
@@ -163,7 +166,9 @@ func (s *session) Next() *flowfile.FlowFile {
 	entry := s.first
 	if s.first = nil; entry == nil {
 		now := time.Now()
-		if len(s.taken) > 0 && (len(s.taken) >= s.limit || s.room.none() || now.After(s.deadline) || s.stopping.Load()) {
+		hasEnough := len(s.taken) >= s.reach && (len(s.taken) >= s.limit || now.Sub(s.began) > maxSessionTime)
+		if len(s.taken) > 0 && (hasEnough || s.room.none() || s.stopping.Load()) {
+			s.cutShort = len(s.taken)
 			return nil
 		}
 		if entry = s.take(now); entry == nil {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/weirflow/weir/flowfile/repo"
 )
 
 // maxReasons is how many of a processor's quarantined FlowFiles Unfinished names.
@@ -87,7 +89,8 @@ func (e *Engine) Status() Status {
 		quarantined, _ := n.quarantine.Size()
 		in, out := n.recent.sum(now)
 		status.Processors[n.id] = ProcessorStatus{
-			State: n.state(), Counts: n.counts, RecentIn: in, RecentOut: out, Tasks: len(n.sessions), Quarantined: quarantined, Problem: e.problemOf(n),
+			State: n.state(), Counts: n.counts, RecentIn: in, RecentOut: out, Tasks: len(n.sessions), Quarantined: quarantined,
+			Problem: cmp.Or(e.problemOf(n), damageOf(n.quarantine)),
 		}
 	}
 	return status
@@ -104,13 +107,19 @@ func (e *Engine) problemOf(n *node) string {
 	return problem
 }
 
+func damageOf(q *repo.Queue) string {
+	if err := q.Err(); err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
 func (e *Engine) queueStatus() map[string]QueueStatus {
 	queues := map[string]QueueStatus{}
 	for _, l := range e.links {
 		q := QueueStatus{MaxCount: l.BackPressure.Count, MaxBytes: int64(l.BackPressure.Size), Full: unlimited.within(l).none()}
-		if q.Count, q.Bytes = l.queue.Size(); l.queue.Err() != nil {
-			q.Problem = l.queue.Err().Error()
-		}
+		q.Count, q.Bytes = l.queue.Size()
+		q.Problem = damageOf(l.queue)
 		queues[l.ID] = q
 	}
 	for _, queue := range e.repo.Queues() {
@@ -124,6 +133,9 @@ func (e *Engine) queueStatus() map[string]QueueStatus {
 			q.Problem = fmt.Sprintf("the flow no longer has the processor %q; give one that id to replay them", owner)
 		default:
 			q.Problem = fmt.Sprintf("the flow no longer has this connection; add id: %q to the one that should take them", queue.Name())
+		}
+		if damage := damageOf(queue); damage != "" {
+			q.Problem += "; " + damage
 		}
 		queues[queue.Name()] = q
 	}
@@ -143,6 +155,9 @@ func (e *Engine) Unfinished() (list []string) {
 			}
 			list = append(list, strings.Join(lines, "\n  "))
 		}
+		if damage := damageOf(n.quarantine); damage != "" {
+			list = append(list, "the quarantine of "+n.id+" is damaged: "+damage)
+		}
 		if problem := e.problemOf(n); problem != "" {
 			list = append(list, n.id+" is stuck: "+problem)
 		} else if e.once && n.Type.Source && !n.passDone {
@@ -151,7 +166,7 @@ func (e *Engine) Unfinished() (list []string) {
 	}
 	var waiting []string
 	for id, q := range e.queueStatus() {
-		if q.Count > 0 && (e.once || q.Problem != "") && !strings.HasPrefix(id, quarantinePrefix) {
+		if q.Count > 0 && (e.once || q.Problem != "") {
 			waiting = append(waiting, strings.TrimSuffix(fmt.Sprintf("%s still holds %s: %s", id, flowFiles(q.Count), q.Problem), ": "))
 		}
 	}

@@ -13,16 +13,6 @@ import (
 	"github.com/weirflow/weir/processors"
 )
 
-const (
-	// The pauses after an error start here and double, up to the schedule's yield and penalty.
-	firstBackOff = 25 * time.Millisecond
-	firstDelay   = 100 * time.Millisecond
-	// A single run gives up on a FlowFile, a source or a Start after maxTries, and
-	// on a processor when maxErrorsInRow sessions have failed on whichever FlowFiles.
-	maxTries       = 3
-	maxErrorsInRow = 10
-)
-
 func nothing(*repo.Commit) {}
 
 // A panicError is a panic in a processor's code.
@@ -65,7 +55,7 @@ func (e *Engine) launchStart(n *node) {
 		}
 		return func() {
 			if err == nil {
-				n.started, n.errorsInRow, n.problem = s.processor, 0, ""
+				n.started, n.streak, n.problem = s.processor, streak{}, ""
 			}
 			e.finish(s, err)
 		}
@@ -139,62 +129,27 @@ func (s *session) report(err error) error {
 		err = fmt.Errorf("%s: %w", culprit.FlowFile.Get(flowfile.Filename), err)
 	}
 	s.engine.mu.Lock()
-	repeated := err.Error() == s.node.problem || err.Error() == s.node.unresolved
+	isNews := err.Error() != s.node.problem && err.Error() != s.node.unresolved && s.node.mayLog(time.Now())
 	s.engine.mu.Unlock()
-	if !repeated {
+	if isNews {
 		s.node.log.Error(err.Error(), details...)
 	}
 	return err
 }
 
-// culprit returns the FlowFile that was taken last, and so most likely caused an error.
-func (s *session) culprit() *repo.Entry {
-	if len(s.taken) == 0 {
-		return nil
-	}
-	return s.taken[len(s.taken)-1]
-}
-
 // finish ends a session, and rolls it back after an error. The caller holds the lock.
 func (e *Engine) finish(s *session, err error) {
-	n, stopped := s.node, s.ctx.Err() != nil
-	delete(n.sessions, s)
+	stopped := s.ctx.Err() != nil
+	delete(s.node.sessions, s)
 	s.cancel()
 	if s.first != nil {
 		e.repo.Return(s.first)
 	}
-	if err == nil {
-		return
-	}
-	if stopped {
+	if err != nil && stopped {
 		e.repo.Return(s.taken...)
-		return
+	} else if err != nil {
+		e.failed(s, err)
 	}
-	now := time.Now()
-	if culprit := s.culprit(); culprit != nil {
-		e.repo.Return(s.taken[:len(s.taken)-1]...)
-		if tries := culprit.Delays() + 1; e.once && tries >= maxTries {
-			n.parked, n.unresolved = append(n.parked, culprit), err.Error()
-		} else {
-			e.repo.Delay(culprit, now.Add(doubled(firstDelay, tries, n.Schedule.Penalty)))
-		}
-	}
-	n.counts.Errors++
-	n.errorsInRow++
-	n.batch, n.problem = 1, err.Error()
-	n.pausedUntil = now.Add(doubled(firstBackOff, n.errorsInRow, n.Schedule.Yield))
-}
-
-// doubled returns the pause after a number of tries. It is never shorter than first, so nothing spins.
-func doubled(first time.Duration, tries int, limit time.Duration) time.Duration {
-	return max(first, min(first<<min(tries-1, 20), limit))
-}
-
-func (e *Engine) hasGivenUp(n *node) bool {
-	if n.Type.Source || n.started == nil {
-		return e.once && n.errorsInRow >= maxTries
-	}
-	return e.once && n.errorsInRow >= maxErrorsInRow
 }
 
 // committed books a session that has committed, and sets when the next may run. The caller holds the lock.
@@ -205,7 +160,16 @@ func (e *Engine) committed(s *session) {
 	if s.lastInput != nil {
 		e.keepInput(n, s.lastInput)
 	}
-	n.errorsInRow, n.problem, n.batch = 0, "", min(2*n.batch, maxBatch)
+	// A session that put back all it was given may only have been given too little.
+	wantsMore := !s.moved && s.cutShort > 0 && s.cutShort < maxReach
+	if n.batch = min(2*n.batch, maxBatch); wantsMore {
+		n.reach = max(n.reach, min(2*s.cutShort, maxReach))
+	} else {
+		n.streak, n.problem = streak{}, ""
+	}
+	if s.moved {
+		n.reach, n.restsAt = 0, -1
+	}
 	if s.lateError != nil {
 		n.unresolved = s.lateError.Error()
 	} else if !e.once && len(s.afterCommit) > 0 && s.continues == nil {
@@ -229,6 +193,8 @@ func (e *Engine) committed(s *session) {
 		if n.passDone = true; idle {
 			s.yield = max(n.Schedule.Yield, firstBackOff)
 		}
+	case wantsMore:
+		n.restsAt = -1
 	case idle && s.sawAll:
 		n.restsAt = s.arrivals
 	case idle:

@@ -73,6 +73,10 @@ func (a *API) addRunning() {
 		moved, err := e.Replay(in.ID)
 		return &JSON[Count]{Count{moved}}, err
 	})
+	route(a, "DELETE /processors/{id}/quarantine", "drop-quarantine", "Drop a processor's quarantined FlowFiles", func(_ context.Context, in *ByID) (*JSON[Count], error) {
+		dropped, err := e.DropQuarantine(in.ID)
+		return &JSON[Count]{Count{dropped}}, err
+	})
 	route(a, "GET /processors/{id}/sample", "sample", "Get a recent output of a processor", func(_ context.Context, in *ByID) (*SampleResponse, error) {
 		s, err := e.Sample(in.ID)
 		if s.Time.IsZero() {
