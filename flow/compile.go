@@ -33,6 +33,9 @@ func Load(file string, text []byte, registry *processors.Registry, adjust func(*
 	plan, compileErr := Compile(d, registry)
 	early, _ := errors.AsType[Problems](parseErr)
 	late, _ := errors.AsType[Problems](compileErr)
+	late = slices.DeleteFunc(late, func(p Problem) bool {
+		return d.misread[p.Where] && (strings.HasPrefix(p.Message, "it is required") || strings.HasPrefix(p.Message, "it needs a type"))
+	})
 	if err := (&report{problems: slices.Concat(early, late)}).err(); err != nil {
 		return nil, err
 	}
@@ -81,6 +84,12 @@ func compile(d *Definition, registry *processors.Registry) *compiler {
 	}
 	for _, s := range c.plan.Steps {
 		c.checkWiring(s)
+	}
+	// A faulty parameter that is in use has been reported there.
+	for i := 0; i < len(d.Parameters) && c.problems == nil; i++ {
+		if _, err := c.builder.Expand(d.Parameters[i].Value); err != nil {
+			c.addf("parameter "+d.Parameters[i].Name, 0, "%v", err)
+		}
 	}
 	c.plan.Steps = inFlowOrder(c.plan.Steps)
 	return c
@@ -219,16 +228,14 @@ func (c *compiler) fingerprint(component processors.Component) [sha256.Size]byte
 	}
 	visit = func(v processors.Value) {
 		fmt.Fprintf(hash, "%d %d %d %q", v.Shape, len(v.Items), len(v.Fields), v.Text)
-		texts := []string{v.Text}
 		for _, name := range References(v.Text) {
-			texts = append(texts, c.builder.Parameters[name]+c.builder.Secrets[name])
+			fmt.Fprintf(hash, "%q", c.builder.Secrets[name])
 		}
-		for _, text := range texts {
-			fmt.Fprintf(hash, "%q", text)
-			if service, found := c.builder.Services[text]; found && !seen[text] {
-				seen[text] = true
-				visitComponent(service)
-			}
+		text, err := c.builder.Expand(v.Text)
+		fmt.Fprintf(hash, "%q %t", text, err == nil)
+		if service, found := c.builder.Services[text]; found && !seen[text] {
+			seen[text] = true
+			visitComponent(service)
 		}
 		for _, item := range v.Items {
 			visit(item)

@@ -29,6 +29,10 @@ type Definition struct {
 	Processors  []Processor
 	Connections []Connection
 	Labels      []Label
+
+	// What Parse has reported and could not read. Compile does not complain of what that leaves missing.
+	lacksConnections bool
+	misread          map[string]bool
 }
 
 // A Parameter is a text that properties refer to as "#{name}".
@@ -204,5 +208,7 @@ func (r *report) err() error {
 		return nil
 	}
 	slices.SortStableFunc(r.problems, func(a, b Problem) int { return a.Line - b.Line })
+	// An alias repeats the faults of what it stands for.
+	r.problems = slices.Compact(r.problems)
 	return r.problems
 }

@@ -162,7 +162,7 @@ func toNode(v processors.Value, oneLine bool) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.MappingNode}
 	switch v.Shape {
 	case processors.Unset:
-		return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: "~"}
 	case processors.Scalar:
 		return textNode(v.Text)
 	case processors.List:

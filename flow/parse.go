@@ -8,10 +8,10 @@ import (
 )
 
 // Parse reads a flow file, which file names in messages. Its error is Problems.
-// Unless the text could not be read at all, the definition comes with it, so that
+// Unless the text or a whole section could not be read, the definition comes with it, so that
 // Compile can find the rest of the faults.
 func Parse(file string, text []byte) (*Definition, error) {
-	p := parser{report{file: file}}
+	p := parser{report: report{file: file}}
 	root, ok := p.readYAML(text)
 	if !ok {
 		return nil, p.err()
@@ -21,10 +21,11 @@ func Parse(file string, text []byte) (*Definition, error) {
 
 // FromValue is Parse for a flow file that has been read already, such as one from Definition.Value.
 func FromValue(file string, root processors.Value) (*Definition, error) {
-	return (&parser{report{file: file}}).definition(root)
+	return (&parser{report: report{file: file}}).definition(root)
 }
 
 func (p *parser) definition(root processors.Value) (*Definition, error) {
+	p.misread = map[string]bool{}
 	if root.Shape != processors.Object {
 		p.addf("", root.Line, "this is not a flow file; one has the keys version, processors and connections")
 		return nil, p.err()
@@ -37,42 +38,73 @@ func (p *parser) definition(root processors.Value) (*Definition, error) {
 		p.addf("", v.Line, "this Weir reads version %d, not %q; use a newer Weir, or correct the version", version, v.Text)
 		return nil, p.err()
 	}
+	if !p.checkSections(keys[3], keys[4], keys[5], keys[6], keys[8]) {
+		return nil, p.err()
+	}
 	d := &Definition{File: p.file, Name: p.text("", "name", keys[1]), Description: p.text("", "description", keys[2])}
-	for _, s := range p.fields("", "parameters", keys[3]) {
+	for _, s := range keys[3].Fields {
 		d.Parameters = append(d.Parameters, Parameter{s.Key, p.text("parameters", s.Key, s.Value)})
 	}
-	for _, s := range p.fields("", "services", keys[4]) {
+	for _, s := range keys[4].Fields {
 		component, problems := s.Value.Component()
-		p.add("service "+s.Key, problems...)
+		p.addMisread("service "+s.Key, problems)
 		d.Services = append(d.Services, Service{s.Key, component})
 	}
-	for _, s := range p.fields("", "processors", keys[5]) {
+	for _, s := range keys[5].Fields {
 		d.Processors = append(d.Processors, p.processor(s.Key, s.Value))
 	}
-	if v := keys[6]; v.Shape != processors.List && v.Shape != processors.Unset {
-		p.addf("", v.Line, "connections must be a list, with lines such as - {from: a, to: b}")
-	}
 	for _, v := range keys[6].Items {
-		d.Connections = append(d.Connections, p.connection(v))
+		if c, ok := p.connection(v); ok {
+			d.Connections = append(d.Connections, c)
+		} else {
+			d.lacksConnections = true
+		}
 	}
 	for _, name := range p.texts("", "secrets", keys[7]) {
 		d.Secrets = append(d.Secrets, Parameter{Name: name})
 	}
-	for _, s := range p.fields("", "groups", keys[8]) {
+	for _, s := range keys[8].Fields {
 		d.Groups = append(d.Groups, p.group(s.Key, s.Value))
 	}
 	for _, s := range p.fields("", "labels", keys[9]) {
 		d.Labels = append(d.Labels, p.label(s.Key, s.Value))
 	}
 	d.NameConnections()
+	if len(p.misread) > 0 {
+		d.misread = p.misread
+	}
 	return d, p.err()
 }
 
-type parser struct{ report }
+type parser struct {
+	report
+	misread map[string]bool
+}
+
+// checkSections reports whether the parts that others refer to can be read. If one cannot, every reference to it would be a fault too.
+func (p *parser) checkSections(parameters, services, steps, connections, groups processors.Value) bool {
+	before := len(p.problems)
+	p.fields("", "parameters", parameters)
+	p.fields("", "services", services)
+	p.fields("", "processors", steps)
+	p.fields("", "groups", groups)
+	if connections.Shape != processors.List && connections.Shape != processors.Unset {
+		p.addf("", connections.Line, "connections must be a list, with lines such as - {from: a, to: b}")
+	}
+	return len(p.problems) == before
+}
+
+// addMisread reports keys that could not be read, which may hold what then seems to be missing.
+func (p *parser) addMisread(where string, problems []processors.Problem) {
+	p.add(where, problems...)
+	if len(problems) > 0 {
+		p.misread[where] = true
+	}
+}
 
 func (p *parser) pick(where string, v processors.Value, keys ...string) []processors.Value {
 	picked, problems := v.Pick(keys...)
-	p.add(where, problems...)
+	p.addMisread(where, problems)
 	return picked
 }
 
@@ -105,7 +137,7 @@ func (p *parser) processor(id string, v processors.Value) Processor {
 	where := "processor " + id
 	keys := p.pick(where, v, "type", "name", "description", "properties", "dynamic", "schedule", "terminate", "position", "group")
 	component, problems := processors.NewComponent(v.Line, keys[0], keys[3], keys[4])
-	p.add(where, problems...)
+	p.addMisread(where, problems)
 	return Processor{
 		ID: id, Name: p.text(where, "name", keys[1]), Description: p.text(where, "description", keys[2]), Component: component,
 		Schedule: p.fields(where, "schedule", keys[5]), Terminate: p.texts(where, "terminate", keys[6]), Position: p.point(where, keys[7]),
@@ -149,9 +181,22 @@ func (p *parser) point(where string, v processors.Value) *Point {
 	return &Point{at[0], at[1]}
 }
 
-func (p *parser) connection(v processors.Value) Connection {
+// connection is not ok if its ends cannot be read.
+func (p *parser) connection(v processors.Value) (c Connection, ok bool) {
 	const where = "connection"
-	keys := p.pick(where, v, "from", "relationships", "to", "id", "backPressure", "bends")
+	keys, problems := v.Pick("from", "relationships", "to", "id", "backPressure", "bends")
+	from, to := keys[0], keys[2]
+	switch {
+	case from.Shape > processors.Scalar || to.Shape > processors.Scalar:
+		p.addf(where, v.Line, "from and to each name one processor; write a connection for each pair")
+		return c, false
+	case problems != nil && from.Shape == processors.Unset && to.Shape == processors.Unset:
+		p.addf(where, v.Line, "a connection is written as {from: a, to: b}")
+		return c, false
+	}
+	if p.add(where, problems...); problems != nil && (from.Shape == processors.Unset || to.Shape == processors.Unset) {
+		return c, false
+	}
 	var bends []Point
 	if keys[5].Shape != processors.List && keys[5].Shape != processors.Unset {
 		p.addf(where, keys[5].Line, "bends must be a list of positions, such as [[400, 300]]")
@@ -162,7 +207,7 @@ func (p *parser) connection(v processors.Value) Connection {
 		}
 	}
 	return Connection{
-		From: p.text(where, "from", keys[0]), Relationships: p.texts(where, "relationships", keys[1]), To: p.text(where, "to", keys[2]),
+		From: from.Text, Relationships: p.texts(where, "relationships", keys[1]), To: to.Text,
 		ID: p.text(where, "id", keys[3]), BackPressure: p.fields(where, "backPressure", keys[4]), Bends: bends, Line: v.Line,
-	}
+	}, true
 }

@@ -66,7 +66,9 @@ func (c *compiler) link(connection *Connection, ids map[string]int) *Link {
 			c.blame(l.From, where, "", problemf(line, "%s of %s is both connected and terminated; take it out of terminate", name, connection.From))
 		}
 	}
-	if other, taken := ids[l.ID]; taken {
+	if twin, name := twinOf(l); twin != nil {
+		c.refuse(where, line, "another connection takes %s from %s to %s already, so each FlowFile would arrive twice; remove one", name, connection.From, connection.To)
+	} else if other, taken := ids[l.ID]; taken {
 		c.refuse(where, line, "the connection on line %d has the id %q too; give one of them another id", other, l.ID)
 	} else if l.ID != connection.defaultID() {
 		c.checkID(where, line, l.ID)
@@ -82,8 +84,20 @@ func (c *compiler) link(connection *Connection, ids map[string]int) *Link {
 	return l
 }
 
+// twinOf returns an earlier link with the same ends, and a relationship that both take.
+func twinOf(l *Link) (twin *Link, relationship string) {
+	for _, other := range l.From.Out {
+		for _, name := range l.Relationships {
+			if other.To == l.To && slices.Contains(other.Relationships, name) {
+				return other, name
+			}
+		}
+	}
+	return nil, ""
+}
+
 func (c *compiler) checkWiring(s *Step) {
-	if s.Type.Junction || slices.Contains(c.suspects, s) {
+	if d := c.plan.Definition; s.Type.Junction || d.lacksConnections || d.misread["processor "+s.Definition.ID] || slices.Contains(c.suspects, s) {
 		return
 	}
 	p := s.Definition

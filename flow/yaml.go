@@ -28,7 +28,7 @@ var syntaxHints = [][2]string{
 	{"cannot start any token", "indent with spaces, not tabs, and put a value in quotes if it starts with @, % or `"},
 	{"tab character", "indent with spaces, not tabs"},
 	{"mapping values are not allowed", `check the indentation, and put a value in quotes if it contains ": "`},
-	{"expected ',' or", `close every { and [, and put a value in quotes if it contains #{…}, ${…} or a comma`},
+	{"expected ',' or", `close every { and [, and put a value in quotes if it contains #, ${…} or a comma`},
 	{"unknown escape", `write a backslash twice between double quotes, or use single quotes`},
 	{"alphabetic or numeric character", `put a value in quotes if it starts with * or &`},
 	{"unexpected end of stream", "close every quote"},
@@ -42,29 +42,38 @@ func (r *report) readYAML(text []byte) (v processors.Value, ok bool) {
 		r.addf("", 0, "the file is larger than %s", processors.Size(MaxSize))
 		return v, false
 	}
-	var document, second yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	err := decoder.Decode(&document)
-	if errors.Is(err, io.EOF) {
-		r.addf("", 1, "the file is empty; a flow starts with version: %d", version)
-		return v, false
-	}
-	if err == nil {
-		if err = decoder.Decode(&second); err == nil {
-			r.addf("", second.Line, "a second YAML document starts here; a file holds one flow")
+	var documents []*yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); len(documents) < 2; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			r.addSyntaxError(err)
+			return v, false
+		}
+		if !isUnset(document.Content[0]) {
+			documents = append(documents, &document)
 		}
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		r.addSyntaxError(err)
+	switch len(documents) {
+	case 0:
+		r.addf("", 1, "the file is empty; a flow starts with version: %d", version)
 		return v, false
+	case 2:
+		r.addf("", documents[1].Line, "a second YAML document starts here; a file holds one flow")
 	}
 	c := converter{report: r, lines: bytes.Split(text, []byte("\n"))}
-	v = c.value(document.Content[0], 0)
+	v = c.value(documents[0].Content[0], 0)
 	if c.count > maxValues {
 		r.problems = nil
 		r.addf("", 0, "the file nests too deep, or its aliases expand to too many values")
 	}
-	return v, c.count <= maxValues
+	return v, c.count <= maxValues && !c.lostValue
+}
+
+// isUnset leaves out YAML's other spellings of null, since NULL is a common thing to look for in data.
+func isUnset(node *yaml.Node) bool {
+	return node.Tag == "!!null" && (node.Value == "" || node.Value == "~")
 }
 
 func (r *report) addSyntaxError(err error) {
@@ -85,10 +94,9 @@ type converter struct {
 	*report
 	lines [][]byte
 	count int
+	// lostValue says that a comment has swallowed a value. What is left would only mislead.
+	lostValue bool
 }
-
-// cutParameter is a parameter without quotes, which YAML takes for the start of a comment.
-var cutParameter = regexp.MustCompile(`^[^"']*\s#\{`)
 
 func (c *converter) value(node *yaml.Node, depth int) processors.Value {
 	v := processors.Value{Line: node.Line}
@@ -105,6 +113,7 @@ func (c *converter) value(node *yaml.Node, depth int) processors.Value {
 		v.Shape = processors.List
 		for _, item := range node.Content {
 			v.Items = append(v.Items, c.value(item, depth+1))
+			c.checkComment(nil, item)
 		}
 	case yaml.MappingNode:
 		v.Shape, v.Fields = processors.Object, c.fields(node, depth)
@@ -112,7 +121,7 @@ func (c *converter) value(node *yaml.Node, depth int) processors.Value {
 		if strings.HasPrefix(node.Tag, "!") && !strings.HasPrefix(node.Tag, "!!") {
 			c.addf("", node.Line, "put a value in quotes if it starts with !")
 		}
-		if node.Tag != "!!null" {
+		if !isUnset(node) {
 			v.Shape, v.Text = processors.Scalar, node.Value
 		}
 	}
@@ -121,35 +130,39 @@ func (c *converter) value(node *yaml.Node, depth int) processors.Value {
 
 func (c *converter) fields(node *yaml.Node, depth int) (fields []processors.Setting) {
 	seen := make(map[string]int, len(node.Content)/2)
+	var bases []processors.Value
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		key, valueNode := node.Content[i], node.Content[i+1]
 		value := c.value(valueNode, depth+1)
 		value.Line = key.Line
-		if valueNode.Kind == yaml.ScalarNode && valueNode.Style == 0 && c.hasCutParameter(key) {
-			c.addf("", key.Line, `%s: put the value in quotes, as in "#{name}"; without them, # starts a comment`, key.Value)
-			value.Shape, value.Text = processors.Scalar, "#"
-		}
+		c.checkComment(key, valueNode)
 		switch line, twice := seen[key.Value]; {
 		case key.Kind != yaml.ScalarNode:
 			c.addf("", key.Line, "a key must be plain text")
+		case key.Tag == "!!merge" && value.Shape == processors.List:
+			bases = append(bases, value.Items...)
+		case key.Tag == "!!merge":
+			bases = append(bases, value)
 		case twice:
 			c.addf("", key.Line, "%q is already defined on line %d; rename or remove one", key.Value, line)
 		default:
 			seen[key.Value], fields = key.Line, append(fields, processors.Setting{Key: key.Value, Value: value})
 		}
 	}
-	return fields
+	return append(c.inherit(bases, seen), fields...)
 }
 
-func (c *converter) hasCutParameter(key *yaml.Node) bool {
-	const longestLine = 1000
-	if key.Line > len(c.lines) {
-		return false
+// inherit returns the fields that << brings in. A mapping's own keys win, and then the earlier base.
+func (c *converter) inherit(bases []processors.Value, seen map[string]int) (fields []processors.Setting) {
+	for _, base := range bases {
+		if base.Shape != processors.Object {
+			c.addf("", base.Line, "<< takes keys with values, as in <<: *base")
+		}
+		for _, field := range base.Fields {
+			if _, overridden := seen[field.Key]; !overridden {
+				seen[field.Key], fields = field.Value.Line, append(fields, field)
+			}
+		}
 	}
-	line := c.lines[key.Line-1]
-	if len(line) > longestLine || key.Column > len(line) {
-		return false
-	}
-	beforeComment, _, _ := bytes.Cut(line[key.Column-1:], []byte(" # "))
-	return cutParameter.Match(beforeComment)
+	return fields
 }

@@ -22,7 +22,16 @@ type Builder struct {
 	Services map[string]Component
 
 	built map[string]*builtService
+	// expanded holds the parameters that have been filled in, and expanding those that are under way.
+	expanded  map[string]string
+	expanding []string
 }
+
+// Parameters that each repeat the next would otherwise grow without bound.
+const (
+	maxExpanded = 16 << 20
+	maxNesting  = 100
+)
 
 type builtService struct {
 	typ      *Type
@@ -74,8 +83,8 @@ func Decode[C any](b *Builder, config *C, settings []Setting, line int) []Proble
 	return d.problems
 }
 
-// expand fills in parameters. "##{" is a literal "#{".
-func (b *Builder) expand(text string) (string, error) {
+// Expand fills in parameters, and those in their values. "##{" is a literal "#{".
+func (b *Builder) Expand(text string) (string, error) {
 	var out strings.Builder
 	for {
 		before, after, found := strings.Cut(text, "#{")
@@ -93,19 +102,45 @@ func (b *Builder) expand(text string) (string, error) {
 		if !closed {
 			return "", errors.New(`"#{" is not closed; write "##{" for those characters themselves`)
 		}
-		name = strings.Trim(name, ` '"`)
-		value, known := b.Parameters[name]
-		if _, isSecret := b.Secrets[name]; isSecret {
-			return "", fmt.Errorf("%q is a secret, which only a property for secrets may use", name)
+		value, err := b.parameter(strings.Trim(name, ` '"`))
+		if err != nil {
+			return "", err
 		}
-		if !known {
-			hint := "; add it under parameters, or pass --param " + name + "=…"
-			if nearest, likely := names.Nearest(name, slices.Sorted(maps.Keys(b.Parameters))); likely {
-				hint = fmt.Sprintf("; did you mean %q?", nearest)
-			}
-			return "", fmt.Errorf("unknown parameter %q%s", name, hint)
+		if out.WriteString(value); out.Len() > maxExpanded {
+			return "", fmt.Errorf("its parameters expand to more than %s", Size(maxExpanded))
 		}
-		out.WriteString(value)
 		text = rest
 	}
+}
+
+func (b *Builder) parameter(name string) (string, error) {
+	if _, isSecret := b.Secrets[name]; isSecret {
+		return "", fmt.Errorf("%q is a secret, which only a property for secrets may use", name)
+	}
+	if value, done := b.expanded[name]; done {
+		return value, nil
+	}
+	value, known := b.Parameters[name]
+	switch at := slices.Index(b.expanding, name); {
+	case !known:
+		hint := "; add it under parameters, or pass --param " + name + "=…"
+		if nearest, likely := names.Nearest(name, slices.Sorted(maps.Keys(b.Parameters))); likely {
+			hint = fmt.Sprintf("; did you mean %q?", nearest)
+		}
+		return "", fmt.Errorf("unknown parameter %q%s", name, hint)
+	case at >= 0:
+		return "", fmt.Errorf("the parameter %q refers to itself: %s -> %[1]s", name, strings.Join(b.expanding[at:], " -> "))
+	case len(b.expanding) == maxNesting:
+		return "", fmt.Errorf("its parameters nest more than %d deep", maxNesting)
+	}
+	b.expanding = append(b.expanding, name)
+	value, err := b.Expand(value)
+	if b.expanding = b.expanding[:len(b.expanding)-1]; err != nil {
+		return "", err
+	}
+	if b.expanded == nil {
+		b.expanded = map[string]string{}
+	}
+	b.expanded[name] = value
+	return value, nil
 }

@@ -158,7 +158,7 @@ func (d *decoder) item(field reflect.Value, p *Property, v Value, path string) b
 		d.secret(field, v, path)
 		return true
 	}
-	text, err := d.expand(v.Text)
+	text, err := d.Expand(v.Text)
 	if err == nil && text == "" && !p.Many {
 		return false
 	}

@@ -44,7 +44,7 @@ func (d *decoder) serviceProperty(field reflect.Value, p *Property, v Value, pat
 }
 
 func (d *decoder) serviceByName(v Value, path string, accepted []string) (*Type, reflect.Value) {
-	name, err := d.expand(v.Text)
+	name, err := d.Expand(v.Text)
 	if err != nil {
 		d.problem(v.Line, path, "%v", err)
 		return nil, reflect.Value{}

@@ -2,6 +2,7 @@ package processors
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/weirflow/weir/flowfile/names"
@@ -55,7 +56,7 @@ func (v Value) Pick(keys ...string) (picked []Value, problems []Problem) {
 	for _, field := range v.Fields {
 		switch i := names.Index(field.Key, keys); {
 		case i < 0:
-			problems = append(problems, Problem{Line: field.Value.Line, Message: fmt.Sprintf("unknown key %q%s", field.Key, names.Hint(field.Key, keys))})
+			problems = append(problems, Problem{Line: field.Value.Line, Message: fmt.Sprintf("unknown key %q%s", field.Key, keyHint(field.Key, keys))})
 		case seen[i]:
 			problems = append(problems, Problem{Line: field.Value.Line, Message: keys[i] + " is set twice"})
 		default:
@@ -63,6 +64,17 @@ func (v Value) Pick(keys ...string) (picked []Value, problems []Problem) {
 		}
 	}
 	return picked, problems
+}
+
+func keyHint(key string, keys []string) string {
+	hint := names.Hint(key, keys)
+	if !slices.Contains(keys, "properties") {
+		return hint
+	}
+	if _, likely := names.Nearest(key, keys); likely {
+		return hint + " If it is a property, put it under properties"
+	}
+	return "; if it is a property, put it under properties, or else" + strings.TrimPrefix(hint, ";")
 }
 
 // NewComponent makes a component from the values of its keys type, properties and dynamic.
