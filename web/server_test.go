@@ -52,7 +52,7 @@ name: `+attack+`
 processors:
   make: {type: GenerateFlowFile, name: `+attack+`, properties: {customText: "`+attack+`"}}
   log: {type: LogAttribute, terminate: success}
-connections: [{from: make, to: log}]`)))); err != nil {
+connections: [{from: make, to: log}]`))), "Load"); err != nil {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -206,7 +206,7 @@ func TestLiveSendsASnapshotAndThenOnlyChanges(t *testing.T) {
 			t.Fatalf("got %+v, %v", m, err)
 		}
 	}
-	for _, path := range []string{"/", "/parts/processors/make", "/parts/processors/make/sample"} {
+	for _, path := range []string{"/", "/parts/canvas/", "/parts/inspector/make", "/parts/sample/make", "/parts/forms/processors/make", "/parts/forms/flow/", "/history"} {
 		if page, _ := b.send(http.StatusOK, "GET "+path, "Authorization", "Bearer "+token); strings.Contains(page, attack) || !strings.Contains(page, "&lt;img src=x") {
 			t.Errorf("%s does not show the user's text as text", path)
 		}

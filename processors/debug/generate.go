@@ -19,10 +19,10 @@ import (
 
 type generateConfig struct {
 	CustomText      *expr.Template       `prop:"customText" aka:"generate-ff-custom-text" widget:"code" doc:"The content. Without it, the content is random."`
-	CharacterSet    processors.Charset   `prop:"characterSet" default:"UTF-8" doc:"How customText is encoded."`
-	FileSize        processors.Size      `prop:"fileSize" default:"0 B" doc:"The size of random content."`
-	DataFormat      string               `prop:"dataFormat" default:"Text" choices:"Text|Binary" doc:"Whether random content is printable."`
-	UniqueFlowFiles bool                 `prop:"uniqueFlowFiles" default:"false" doc:"Whether each FlowFile gets random content of its own. Otherwise all have the same, and a batch stores it once."`
+	CharacterSet    processors.Charset   `prop:"characterSet" when:"customText!=" default:"UTF-8" doc:"How customText is encoded."`
+	FileSize        processors.Size      `prop:"fileSize" when:"customText=" default:"0 B" doc:"The size of random content."`
+	DataFormat      string               `prop:"dataFormat" when:"customText=" default:"Text" choices:"Text|Binary" doc:"Whether random content is printable."`
+	UniqueFlowFiles bool                 `prop:"uniqueFlowFiles" when:"customText=" default:"false" doc:"Whether each FlowFile gets random content of its own. Otherwise all have the same, and a batch stores it once."`
 	BatchSize       int                  `prop:"batchSize" default:"1" min:"1" doc:"How many FlowFiles to make each time, up to a million."`
 	MIMEType        string               `prop:"mimeType" doc:"The value of the attribute mime.type."`
 	Attributes      []processors.Dynamic `prop:",dynamic" doc:"An attribute to set. It may refer to those before it, and to uuid."`

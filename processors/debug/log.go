@@ -26,7 +26,7 @@ type logConfig struct {
 	IgnorePattern processors.Pattern `prop:"attributesToIgnoreRegularExpression" aka:"attributes-to-ignore-regex" doc:"Leave out attributes whose whole name matches."`
 	Properties    bool               `prop:"logFlowFileProperties" default:"true" doc:"Whether to log the FlowFile's size and when it entered the flow."`
 	LogPayload    bool               `prop:"logPayload" default:"false" doc:"Whether to log the first megabyte of the content."`
-	CharacterSet  processors.Charset `prop:"characterSet" default:"UTF-8" doc:"How the content is encoded."`
+	CharacterSet  processors.Charset `prop:"characterSet" when:"logPayload=true" default:"UTF-8" doc:"How the content is encoded."`
 	OutputFormat  string             `prop:"outputFormat" default:"Line per Attribute" choices:"Line per Attribute|Single Line" doc:"Whether each attribute is a log entry of its own, or all are in one."`
 }
 

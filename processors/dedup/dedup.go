@@ -15,10 +15,10 @@ const duplicate = "duplicate"
 type dedupConfig struct {
 	Key    string `prop:"dedupKey" doc:"The fields that make the key, separated by semicolons. Without it, the whole record."`
 	Keep   string `prop:"keep" default:"first" choices:"first|last|unique" doc:"Which records of a key to keep. unique keeps only those whose key occurs once."`
-	Number *int64 `prop:"numberOfDuplicates" min:"1" doc:"How many to keep per key; 1 if unset, and ignored for unique. With no dedupKey, that many of the first or last records of the input."`
+	Number *int64 `prop:"numberOfDuplicates" when:"keep!=unique" min:"1" doc:"How many to keep per key; 1 if unset, and ignored for unique. With no dedupKey, that many of the first or last records of the input."`
 	Sorted bool   `prop:"sorted" default:"false" doc:"Whether the input is in key order, each field ascending or descending, with nulls at either end. It then takes constant memory, and a record out of order is a failure."`
 	processors.RecordIO
-	MemoryBudget processors.Size `prop:"memoryBudget" default:"256 MB" min:"1 MB" doc:"The memory that a task's keys take before they spill to disk."`
+	MemoryBudget processors.Size `prop:"memoryBudget" when:"sorted=false" default:"256 MB" min:"1 MB" doc:"The memory that a task's keys take before they spill to disk."`
 }
 
 // Dedup returns the type Dedup.

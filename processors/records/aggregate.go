@@ -25,7 +25,7 @@ const (
 
 type aggregateConfig struct {
 	OutputFormat string        `prop:"outputFormat" default:"Avro" choices:"Avro|JSON|XML|CSV" doc:"The format of the result."`
-	SchemaText   expr.Template `prop:"schemaText" widget:"code" doc:"An Avro schema for the result, matched to it by name. Its other fields are null. Without it, the schema is inferred."`
+	SchemaText   expr.Template `prop:"schemaText" widget:"schema" doc:"An Avro schema for the result, matched to it by name. Its other fields are null. Without it, the schema is inferred."`
 	aggregate.Options
 	Reader       processors.RecordReader `prop:"recordReader" doc:"How to read the input. Without it, the format follows from mime.type, else from the file's name or Avro's first bytes."`
 	MemoryBudget processors.Size         `prop:"memoryBudget" default:"256 MB" min:"128 MB" doc:"The memory that all its tasks together use before they spill to disk."`
@@ -83,6 +83,7 @@ func (a *aggregateRecord) Close() error { return a.engine.Close() }
 
 func (a *aggregateRecord) handle(ctx context.Context, j *processors.RecordJob) error {
 	j.KeepOriginal(original)
+	j.Explain(func() string { return a.Explain(j.In.Schema()) })
 	if a.KeepsAll() || len(a.ReturnColumns)+len(j.In.Schema().Fields) == 0 {
 		return write(j, j.In)
 	}

@@ -35,7 +35,7 @@ func (r *reader) Source(open record.Opener, attributes flowfile.Attributes) (rec
 // textConfig holds what the readers of text formats have in common.
 type textConfig struct {
 	SchemaText    expr.Template      `prop:"schemaText" widget:"code" doc:"An Avro schema for the records. If it is set, it is used."`
-	InferDecimals bool               `prop:"inferDecimals" default:"false" doc:"Whether to infer decimals for all fractions, so that sums of money are exact."`
+	InferDecimals bool               `prop:"inferDecimals" when:"schemaText=" default:"false" doc:"Whether to infer decimals for all fractions, so that sums of money are exact."`
 	CharacterSet  processors.Charset `prop:"characterSet" aka:"csvutils-character-set" doc:"The input's encoding, if it is not UTF-8 and has no byte order mark."`
 	timeConfig
 }
@@ -53,18 +53,18 @@ func (c textConfig) reader(strategy string, source func(record.Opener, *record.S
 }
 
 type inferStrategy struct {
-	Strategy string `prop:"schemaAccessStrategy" default:"infer-schema" choices:"infer-schema:Infer Schema|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. schema-text-property takes it from the attribute avro.schema."`
+	Strategy string `prop:"schemaAccessStrategy" when:"schemaText=" default:"infer-schema" choices:"infer-schema:Infer Schema|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. schema-text-property takes it from the attribute avro.schema."`
 }
 
 type csvReaderConfig struct {
-	Strategy string `prop:"schemaAccessStrategy" default:"infer-schema" choices:"infer-schema:Infer Schema|csv-header-derived:Use String Fields From Header|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. csv-header-derived makes every column text, and schema-text-property takes the attribute avro.schema."`
+	Strategy string `prop:"schemaAccessStrategy" when:"schemaText=" default:"infer-schema" choices:"infer-schema:Infer Schema|csv-header-derived:Use String Fields From Header|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. csv-header-derived makes every column text, and schema-text-property takes the attribute avro.schema."`
 	textConfig
 	Separator    mark      `prop:"valueSeparator" doc:"What separates cells. Without it, comma, semicolon, tab and bar are told apart."`
 	Quote        character `prop:"quoteCharacter" default:"\"" doc:"What quotes a cell."`
 	Escape       character `prop:"escapeCharacter" doc:"What makes the next character ordinary, such as a backslash."`
 	Comment      character `prop:"commentMarker" doc:"What starts a line that is to be passed over."`
 	HasHeader    bool      `prop:"treatFirstLineAsHeader" aka:"Skip Header Line" default:"true" doc:"Whether there is a header. Without one, columns are column_1, column_2 and so on, or the schema's fields in order."`
-	IgnoreHeader bool      `prop:"ignoreCsvHeaderColumnNames" aka:"ignore-csv-header" default:"false" doc:"Whether to match the schema's fields by position, not by the header's names."`
+	IgnoreHeader bool      `prop:"ignoreCsvHeaderColumnNames" aka:"ignore-csv-header" when:"treatFirstLineAsHeader=true" default:"false" doc:"Whether to match the schema's fields by position, not by the header's names."`
 	TrimFields   bool      `prop:"trimFields" default:"true" doc:"Whether to trim spaces around unquoted cells."`
 	NullString   string    `prop:"nullString" doc:"An unquoted text that means null, as an empty cell always does."`
 }
@@ -117,7 +117,7 @@ type xmlReaderConfig struct {
 	textConfig
 	AsArray         bool   `prop:"expectRecordsAsArray" aka:"record_format" default:"true" doc:"Whether the root's children are the records. Otherwise the root is the only one."`
 	ParseAttributes bool   `prop:"parseXmlAttributes" default:"true" doc:"Whether attributes are fields."`
-	AttributePrefix string `prop:"attributePrefix" doc:"Text to put before the name of each attribute."`
+	AttributePrefix string `prop:"attributePrefix" when:"parseXmlAttributes=true" doc:"Text to put before the name of each attribute."`
 	ContentField    string `prop:"fieldNameForContent" aka:"content_field_name" default:"value" doc:"The field for the text of an element that also has attributes or children."`
 }
 
@@ -136,7 +136,7 @@ func XMLReader() *processors.Type {
 }
 
 type avroReaderConfig struct {
-	Strategy   string        `prop:"schemaAccessStrategy" default:"embedded-avro-schema" choices:"embedded-avro-schema:Use Embedded Avro Schema|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. schema-text-property takes it from the attribute avro.schema."`
+	Strategy   string        `prop:"schemaAccessStrategy" when:"schemaText=" default:"embedded-avro-schema" choices:"embedded-avro-schema:Use Embedded Avro Schema|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. schema-text-property takes it from the attribute avro.schema."`
 	SchemaText expr.Template `prop:"schemaText" widget:"code" doc:"An Avro schema to give the records, matched to the file's own by name."`
 }
 

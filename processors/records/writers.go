@@ -29,7 +29,7 @@ func (w *writer) Format(attributes flowfile.Attributes) (record.Format, *record.
 
 // writerConfig holds what all writers have in common.
 type writerConfig struct {
-	Strategy   string        `prop:"schemaAccessStrategy" default:"inherit-record-schema" choices:"inherit-record-schema:Inherit Record Schema|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. schema-text-property takes it from the attribute avro.schema."`
+	Strategy   string        `prop:"schemaAccessStrategy" when:"schemaText=" default:"inherit-record-schema" choices:"inherit-record-schema:Inherit Record Schema|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. schema-text-property takes it from the attribute avro.schema."`
 	SchemaText expr.Template `prop:"schemaText" widget:"code" doc:"An Avro schema for the output, matched to the records by name. If it is set, it is used."`
 }
 
@@ -83,7 +83,7 @@ func CSVWriter() *processors.Type {
 type jsonWriterConfig struct {
 	writerConfig
 	Grouping string `prop:"outputGrouping" default:"output-array" choices:"output-array:Array|output-oneline:One Line Per Object" doc:"Whether to write one array, or one object per line."`
-	Pretty   bool   `prop:"prettyPrintJson" default:"false" doc:"Whether to indent."`
+	Pretty   bool   `prop:"prettyPrintJson" when:"outputGrouping=output-array" default:"false" doc:"Whether to indent."`
 	nullsConfig
 	timeConfig
 }

@@ -1,34 +1,44 @@
 // Requests to the server.
 
 import { find } from "./dom.js";
+import { tell } from "./prompts.js";
 
-const toast = find("#toast");
-let toastTimer = 0;
-
-/** @param {string} message */
-export function tell(message) {
-  toast.textContent = message;
-  toast.hidden = false;
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (toast.hidden = true), 6000);
-}
+/** @typedef {{ok: boolean, status: number, text: string, detail: string}} Answer */
 
 /**
- * Sends a command, and tells the user if it fails.
- * @param {string} path below /api/v1/
+ * Sends a request such as "POST flow/start". It never throws: detail says what went wrong.
+ * @param {string} line the method, and the path below /api/v1/
+ * @param {object} [body] a Blob is sent as it is, and anything else as JSON
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Answer>}
  */
-export async function post(path) {
+export async function request(line, body, signal) {
+  const [method, path] = line.split(" ");
+  const headers = { "X-CSRF-Token": find(".app").dataset.csrf ?? "", "Content-Type": body instanceof Blob ? "application/octet-stream" : "application/json" };
   try {
-    const response = await fetch(`/api/v1/${path}`, { method: "POST", headers: { "X-CSRF-Token": find(".app").dataset.csrf ?? "" } });
+    const response = await fetch(`/api/v1/${path}`, { method, headers, signal, body: body instanceof Blob ? body : JSON.stringify(body) });
     if (response.status === 401) location.assign("/login");
-    else if (!response.ok) tell((await response.json()).detail);
+    const text = await response.text();
+    const isProblem = response.headers.get("Content-Type")?.includes("problem");
+    return { ok: response.ok, status: response.status, text, detail: isProblem ? JSON.parse(text).detail : text };
   } catch {
-    tell("Weir cannot be reached.");
+    return { ok: false, status: 0, text: "", detail: "Weir cannot be reached." };
   }
 }
 
 /**
- * Returns HTML that the server has rendered, or null.
+ * Sends a request, and tells the user if it fails.
+ * @param {string} line
+ * @param {object} [body]
+ */
+export async function send(line, body) {
+  const answer = await request(line, body);
+  if (!answer.ok) tell(answer.detail);
+  return answer;
+}
+
+/**
+ * Returns HTML that the server has rendered: "" for something that is gone, and null if the server cannot be reached.
  * @param {string} path below /parts/
  */
 export async function part(path) {
@@ -36,5 +46,8 @@ export async function part(path) {
   return response?.ok ? response.text() : null;
 }
 
-/** @param {string} id */
-export const processorPath = (id) => `processors/${encodeURIComponent(id)}`;
+/**
+ * @param {string} kind
+ * @param {string} id
+ */
+export const pathOf = (kind, id) => `${kind}/${encodeURIComponent(id)}`;

@@ -13,13 +13,53 @@ export function find(selector, root = document) {
 }
 
 /**
- * Returns the elements that have a data attribute, by its value.
- * @param {string} name
- * @returns {Map<string, HTMLElement>}
+ * @param {string} selector
+ * @param {ParentNode} [root]
  */
-export function byData(name) {
-  const all = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(`[data-${name}]`));
-  return new Map([...all].map((element) => [element.getAttribute(`data-${name}`) ?? "", element]));
+export const findAll = (selector, root = document) => [.../** @type {NodeListOf<HTMLElement>} */ (root.querySelectorAll(selector))];
+
+/** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Control */
+
+/**
+ * Returns the first control in an element, which must have one.
+ * @param {ParentNode} root
+ */
+export const controlIn = (root) => /** @type {Control} */ (find("input, textarea, select", root));
+
+/** @param {string} selector */
+export const findDialog = (selector) => /** @type {HTMLDialogElement} */ (find(selector));
+
+/**
+ * Makes an element. Strings among the children are text, never markup.
+ * @template {keyof HTMLElementTagNameMap} K
+ * @param {K} tag
+ * @param {object} properties
+ * @param {(Node | string)[]} children
+ * @returns {HTMLElementTagNameMap[K]}
+ */
+export function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+/**
+ * Parses HTML that the server has rendered, and returns its first element.
+ * @param {string} html
+ */
+export const parse = (html) => find("*", make("template", { innerHTML: html }).content);
+
+/**
+ * Returns a function that calls work once calls to it have paused.
+ * @param {() => unknown} work
+ * @param {number} pause in milliseconds
+ */
+export function debounced(work, pause) {
+  let timer = 0;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(work, pause);
+  };
 }
 
 /**

@@ -1,26 +1,21 @@
-// The side panel for the processor that the address names after its #.
+// The side panel of the processor that was clicked.
 
-import { part, post, processorPath } from "./api.js";
-import { nodes } from "./canvas.js";
-import { closest, find, setField } from "./dom.js";
+import { part, pathOf, send } from "./api.js";
+import { closest, debounced, find, setField } from "./dom.js";
 import { counted, short, size } from "./format.js";
 import { status } from "./live.js";
+import { ask } from "./prompts.js";
+import { scene } from "./scene.js";
+import { onlyItem } from "./selection.js";
 
 const panel = find("#inspector");
 let selected = "";
 let sampledAt = -1;
 
 /** @param {string} id a processor, or "" for none */
-export function select(id) {
-  location.hash = encodeURIComponent(id);
-}
-
-async function open() {
-  const id = [...nodes.keys()].find((key) => location.hash === `#${encodeURIComponent(key)}`) ?? "";
-  nodes.get(selected)?.classList.remove("selected");
-  nodes.get(id)?.classList.add("selected");
+async function show(id) {
   selected = id;
-  const html = id && (await part(processorPath(id)));
+  const html = id && (await part(pathOf("inspector", id)));
   if (id !== selected) return;
   panel.innerHTML = html ?? "";
   panel.hidden = !html;
@@ -43,7 +38,7 @@ export async function refresh() {
   find("span", quarantine).textContent = `${counted(processor.quarantined, "FlowFile")} in quarantine`;
   if (sampledAt === processor.out) return;
   sampledAt = processor.out;
-  const html = await part(`${processorPath(id)}/sample`);
+  const html = await part(pathOf("sample", id));
   const sample = panel.querySelector('[data-field="sample"]');
   // Leaving the same content alone keeps its scroll position and selection.
   if (html && id === selected && sample instanceof HTMLElement && sample.dataset.html !== html) {
@@ -51,10 +46,17 @@ export async function refresh() {
   }
 }
 
-panel.addEventListener("click", (event) => {
-  if (closest(event, "[data-close]")) select("");
-  if (closest(event, "[data-replay]")) post(`${processorPath(selected)}/quarantine/replay`);
+panel.addEventListener("click", async (event) => {
+  const quarantine = `${pathOf("processors", selected)}/quarantine`;
+  if (closest(event, "[data-close]")) show("");
+  if (closest(event, "[data-replay]")) send(`POST ${quarantine}/replay`);
+  if (closest(event, "[data-drop]") && (await ask("Drop the quarantined FlowFiles?", "This cannot be undone.", "Drop"))) send(`DELETE ${quarantine}`);
 });
-addEventListener("keydown", (event) => event.key === "Escape" && selected && select(""));
-addEventListener("hashchange", open);
-open();
+
+// The wait keeps the panel from coming between the two clicks of a double click.
+document.addEventListener("inspect", debounced(() => {
+  const item = onlyItem();
+  if (item?.kind === "processors" && !scene.frozen && !document.querySelector("dialog[open]")) show(item.id);
+}, 350));
+document.addEventListener("selection", () => selected && onlyItem()?.id !== selected && show(""));
+document.addEventListener("scene", () => selected && show(selected));

@@ -4,18 +4,20 @@ import { find } from "./dom.js";
 
 /**
  * @typedef {object} Processor
- * @property {"running" | "stopping" | "stopped"} state
+ * @property {"running" | "stopping" | "stopped" | "invalid"} state
  * @property {number} in
  * @property {number} bytesIn
  * @property {number} out
  * @property {number} bytesOut
+ * @property {number} recentIn
+ * @property {number} recentOut
  * @property {number} failed
  * @property {number} quarantined
  * @property {string} problem
  */
-/** @typedef {{count: number, bytes: number, maxCount: number, maxBytes: number, full: boolean, problem: string}} Queue */
+/** @typedef {{count: number, bytes: number, maxCount: number, maxBytes: number, full: boolean, problem: string, orphaned: boolean}} Queue */
 /** @typedef {{id: number, time: string, level: string, processor: string, message: string}} Bulletin */
-/** @typedef {{type: "snapshot" | "change", processors: Record<string, Processor>, queues: Record<string, Queue>, bulletins: Bulletin[]}} Message */
+/** @typedef {{type: "snapshot" | "change", revision: number, processors: Record<string, Processor>, queues: Record<string, Queue>, bulletins: Bulletin[]}} Message */
 
 export const status = {
   /** @type {Map<string, Processor>} */
@@ -26,10 +28,9 @@ export const status = {
 
 /**
  * Connects, and connects again whenever the connection is lost.
- * @param {(message: Message) => void} listener is called before the message is merged into status
- * @param {() => void} merged is called after that
+ * @param {(message: Message) => void} listener is called once a message has been merged into status
  */
-export function follow(listener, merged) {
+export function follow(listener) {
   const socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/v1/live`);
   socket.addEventListener("message", (event) => {
     const message = /** @type {Message} */ (JSON.parse(event.data));
@@ -38,10 +39,9 @@ export function follow(listener, merged) {
       status.processors.clear();
       status.queues.clear();
     }
-    listener(message);
     for (const [id, processor] of Object.entries(message.processors)) status.processors.set(id, processor);
     for (const [id, queue] of Object.entries(message.queues)) status.queues.set(id, queue);
-    merged();
+    listener(message);
   });
   socket.addEventListener("close", () => setTimeout(retry, 500));
 
@@ -50,7 +50,7 @@ export function follow(listener, merged) {
     const response = await fetch("/api/v1/status").catch(() => null);
     if (response?.status === 401) return location.assign("/login");
     find("#offline").hidden = false;
-    if (response?.ok) follow(listener, merged);
+    if (response?.ok) follow(listener);
     else setTimeout(retry, 1000);
   }
 }

@@ -1,35 +1,41 @@
-// The list of warnings and errors below the canvas.
+// The warnings and errors below the canvas, and the queues that the flow no longer has.
 
-import { find, setField } from "./dom.js";
+import { pathOf, send } from "./api.js";
+import { reveal } from "./commands.js";
+import { find, make, setField } from "./dom.js";
 import { counted } from "./format.js";
+import { status } from "./live.js";
+import { ask } from "./prompts.js";
 
 const kept = 50;
 const panel = find("#messages");
-const list = find("ol", panel);
-const template = /** @type {HTMLTemplateElement} */ (find("template", panel));
-
-/** @param {import("./live.js").Message} message */
-export function showMessages({ type, bulletins, queues }) {
-  if (type === "snapshot") {
-    list.replaceChildren();
-    for (const [id, { count, problem }] of Object.entries(queues)) {
-      if (problem) add({ id: 0, time: new Date().toISOString(), level: "ERROR", processor: id, message: `${counted(count, "FlowFile")}: ${problem}` });
-    }
-  }
-  bulletins.forEach(add);
-  panel.hidden = !list.childElementCount;
-  setField(panel, "count", counted(list.childElementCount, "message"));
-}
+/** @type {import("./live.js").Bulletin[]} */
+let bulletins = [];
+let orphansShown = 0;
 
 /** @param {import("./live.js").Bulletin} bulletin */
-function add({ time, level, processor, message }) {
-  const row = find("li", document.importNode(template.content, true));
-  row.classList.toggle("error", level === "ERROR");
-  find("time", row).textContent = new Date(time).toLocaleTimeString([], { hour12: false });
-  find("a", row).setAttribute("href", `#${encodeURIComponent(processor)}`);
-  setField(row, "source", processor);
-  setField(row, "message", message);
-  setField(panel, "latest", `${processor}: ${message}`);
-  list.prepend(row);
-  list.children[kept]?.remove();
+const bulletinRow = ({ time, level, processor, message }) => make("li", { className: level === "ERROR" ? "severe" : "" },
+  make("time", {}, new Date(time).toLocaleTimeString([], { hour12: false })),
+  make("button", { className: "link", onclick: () => reveal(processor) }, processor),
+  make("span", {}, message));
+
+/** @param {[string, import("./live.js").Queue]} entry */
+function orphanRow([id, { count }]) {
+  const drop = async () => (await ask(`Drop ${counted(count, "FlowFile")}?`, "This cannot be undone.", "Drop")) && send(`DELETE ${pathOf("orphans", id)}`);
+  return make("li", {},
+    make("span", {}, `${id} was removed with ${counted(count, "FlowFile")} in it. Undo that, or restore a revision that has it, to get them back.`),
+    make("button", { className: "link", onclick: drop }, "Drop them"));
+}
+
+/** @param {import("./live.js").Message} message */
+export function showMessages({ type, bulletins: fresh }) {
+  const orphans = [...status.queues].filter(([, { orphaned }]) => orphaned);
+  if (type !== "snapshot" && !fresh.length && orphans.length === orphansShown) return;
+  orphansShown = orphans.length;
+  bulletins = [...fresh.toReversed(), ...(type === "snapshot" ? [] : bulletins)].slice(0, kept);
+  const rows = [...orphans.map(orphanRow), ...bulletins.map(bulletinRow)];
+  find("ol", panel).replaceChildren(...rows);
+  panel.hidden = !rows.length;
+  setField(panel, "count", counted(rows.length, "message"));
+  setField(panel, "latest", rows[0]?.querySelector("span")?.textContent ?? "");
 }

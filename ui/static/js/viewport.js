@@ -1,37 +1,60 @@
-// Panning and zooming.
+// Panning, zooming and the minimap.
 
-import { closest, find } from "./dom.js";
+import { find } from "./dom.js";
+import { around } from "./geometry.js";
+import { extent, scene } from "./scene.js";
 
-const canvas = find("#canvas");
+/** @typedef {import("./geometry.js").Point} Point */
+
+export const canvas = find("#canvas");
 const world = find("#world");
-const view = { x: 0, y: 0, scale: 1 };
-let bounds = new DOMRect();
-// The flow is kept fitted until the user moves the view.
-let fitted = true;
+const minimap = /** @type {HTMLCanvasElement} */ (find("#minimap"));
+const view = { x: 60, y: 80, scale: 1 };
+const [leastScale, mostScale] = [0.04, 2.5];
 
 function apply() {
   world.style.transform = `translate(${view.x}px, ${view.y}px) scale(${view.scale})`;
+  world.classList.toggle("far", view.scale < 0.3);
   canvas.style.backgroundPosition = `${view.x}px ${view.y}px`;
+  const spacing = 20 * view.scale * 2 ** Math.max(0, Math.ceil(Math.log2(0.7 / view.scale)));
+  canvas.style.backgroundSize = `${spacing}px ${spacing}px`;
+  drawMinimapSoon();
 }
 
-/** @param {DOMRect} [area] what to keep in view, in the flow's coordinates */
-export function fit(area = bounds) {
-  const margin = 48;
-  const { width, height } = canvas.getBoundingClientRect();
-  bounds = area;
-  fitted = true;
-  view.scale = Math.max(0.05, Math.min(1.15, (width - 2 * margin) / area.width, (height - 2 * margin) / area.height));
-  view.x = Math.round(width / 2 - (area.x + area.width / 2) * view.scale);
-  view.y = Math.round(height / 2 - (area.y + area.height / 2) * view.scale);
+/**
+ * Returns the point of the flow that is under the pointer.
+ * @param {{clientX: number, clientY: number}} event
+ */
+export function pointAt({ clientX, clientY }) {
+  const { left, top } = canvas.getBoundingClientRect();
+  return { x: (clientX - left - view.x) / view.scale, y: (clientY - top - view.y) / view.scale };
+}
+
+/** Returns the part of the flow that can be seen. */
+export const visible = () => ({ x: -view.x / view.scale, y: -view.y / view.scale, width: canvas.clientWidth / view.scale, height: canvas.clientHeight / view.scale });
+
+/**
+ * @param {Point} point
+ * @param {number} scale
+ */
+export function centreOn({ x, y }, scale = view.scale) {
+  Object.assign(view, { scale, x: Math.round(canvas.clientWidth / 2 - x * scale), y: Math.round(canvas.clientHeight / 2 - y * scale) });
   apply();
+}
+
+export function fit() {
+  const margin = 40;
+  const area = extent() ?? { x: 0, y: 0, width: 600, height: 300 };
+  const scale = Math.min(1, (canvas.clientWidth - 2 * margin) / area.width, (canvas.clientHeight - 2 * margin) / area.height);
+  centreOn({ x: area.x + area.width / 2, y: area.y + area.height / 2 }, Math.max(leastScale, scale));
 }
 
 /**
  * Zooms around a point of the canvas.
  * @param {number} factor
  */
-function zoom(factor, x = canvas.clientWidth / 2, y = canvas.clientHeight / 2) {
-  const scale = Math.min(2.5, Math.max(0.05, view.scale * factor));
+export function zoom(factor, x = canvas.clientWidth / 2, y = canvas.clientHeight / 2) {
+  const scale = Math.min(mostScale, Math.max(leastScale, view.scale * factor));
   const change = scale / view.scale;
   view.scale = scale;
   pan((x - view.x) * (1 - change), (y - view.y) * (1 - change));
@@ -41,10 +64,9 @@ function zoom(factor, x = canvas.clientWidth / 2, y = canvas.clientHeight / 2) {
  * @param {number} dx
  * @param {number} dy
  */
-function pan(dx, dy) {
+export function pan(dx, dy) {
   view.x += dx;
   view.y += dy;
-  fitted = false;
   apply();
 }
 
@@ -54,20 +76,51 @@ canvas.addEventListener("wheel", (event) => {
   zoom(Math.exp(-event.deltaY / (event.ctrlKey ? 100 : 600)), event.clientX - left, event.clientY - top);
 }, { passive: false });
 
-canvas.addEventListener("pointerdown", (event) => {
-  if (event.button > 1 || closest(event, ".node, button")) return;
-  canvas.setPointerCapture(event.pointerId);
-  canvas.classList.add("panning");
-});
-canvas.addEventListener("pointermove", (event) => {
-  if (canvas.hasPointerCapture(event.pointerId)) pan(event.movementX, event.movementY);
-});
-canvas.addEventListener("lostpointercapture", () => canvas.classList.remove("panning"));
+// What the minimap shows: its top left corner in the flow, and its pixels per unit.
+const map = { x: 0, y: 0, scale: 1, due: false, held: false };
 
-canvas.addEventListener("click", (event) => {
-  const action = closest(event, "[data-zoom]")?.dataset.zoom;
-  if (action === "fit") fit();
-  else if (action) zoom(action === "in" ? 1.25 : 0.8);
-});
+function drawMinimapSoon() {
+  if (!map.due) setTimeout(drawMinimap, 80);
+  map.due = true;
+}
 
-new ResizeObserver(() => fitted && fit()).observe(canvas);
+function drawMinimap() {
+  map.due = false;
+  const [context, seen, all] = [minimap.getContext("2d"), visible(), extent()];
+  minimap.hidden = !all;
+  if (!context || !all) return;
+  if (!map.held) {
+    const area = around([seen, all]);
+    map.scale = 0.92 * Math.min(minimap.width / area.width, minimap.height / area.height);
+    map.x = area.x + (area.width - minimap.width / map.scale) / 2;
+    map.y = area.y + (area.height - minimap.height / map.scale) / 2;
+  }
+  const style = getComputedStyle(minimap);
+  context.reset();
+  context.setTransform(map.scale, 0, 0, map.scale, -map.x * map.scale, -map.y * map.scale);
+  context.fillStyle = style.color;
+  for (const { x, y, width, height } of scene.items.values()) context.fillRect(x, y, width, height);
+  context.strokeStyle = style.caretColor;
+  context.lineWidth = 2 / map.scale;
+  context.strokeRect(seen.x, seen.y, seen.width, seen.height);
+}
+
+/** @param {PointerEvent} event */
+function steer(event) {
+  const pixels = minimap.width / minimap.clientWidth / map.scale;
+  if (map.held) centreOn({ x: map.x + event.offsetX * pixels, y: map.y + event.offsetY * pixels });
+}
+
+minimap.addEventListener("pointerdown", (event) => {
+  minimap.setPointerCapture(event.pointerId);
+  map.held = true;
+  steer(event);
+});
+minimap.addEventListener("pointermove", steer);
+minimap.addEventListener("lostpointercapture", () => {
+  map.held = false;
+  drawMinimapSoon();
+});
+document.addEventListener("moved", drawMinimapSoon);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawMinimapSoon);
+new ResizeObserver(drawMinimapSoon).observe(canvas);

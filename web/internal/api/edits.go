@@ -99,6 +99,7 @@ type (
 	Insertion struct {
 		Edit
 		Processor string `json:"processor"`
+		Position  *Point `json:"position,omitempty" doc:"Where to move the processor."`
 	}
 	// NewGroup adds a group.
 	NewGroup struct {
@@ -140,6 +141,9 @@ func (a *API) addEdits() {
 		return nil
 	})
 	editOne(a, "POST /connections/{id}/insert", "insert", "Put a processor into a connection", func(c *editor.Change, id string, b Insertion) error {
+		if b.Position != nil {
+			c.Move(points(map[string]Point{b.Processor: *b.Position}), nil)
+		}
 		return c.Insert(b.Processor, id)
 	})
 	edit(a, "POST /groups", "add-group", "Add a group, empty or from a selection", func(c *editor.Change, b NewGroup) error {

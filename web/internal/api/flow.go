@@ -37,6 +37,9 @@ type Import struct {
 	Replace bool   `json:"replace,omitempty" doc:"Replace the flow, instead of adding to it."`
 }
 
+// ExampleFlow is an embedded flow. Its name keeps it apart from a processor's example in the OpenAPI document.
+type ExampleFlow templates.Example
+
 // RevisionDetail is one revision in full.
 type RevisionDetail struct {
 	YAML string `json:"yaml"`
@@ -66,8 +69,12 @@ func (a *API) addFlow() {
 	route(a, "GET /types", "types", "List the types of processor and service", func(context.Context, *struct{}) (*JSON[[]*processors.Type], error) {
 		return &JSON[[]*processors.Type]{a.Registry.Types()}, nil
 	})
-	route(a, "GET /examples", "examples", "List the examples", func(context.Context, *struct{}) (*JSON[[]templates.Example], error) {
-		return &JSON[[]templates.Example]{templates.Examples()}, nil
+	route(a, "GET /examples", "examples", "List the examples", func(context.Context, *struct{}) (*JSON[[]ExampleFlow], error) {
+		var list []ExampleFlow
+		for _, e := range templates.Examples() {
+			list = append(list, ExampleFlow(e))
+		}
+		return &JSON[[]ExampleFlow]{list}, nil
 	})
 	editOne(a, "POST /examples/{id}/open", "open-example", "Replace the flow with an example, and write its sample data", a.openExample)
 }

@@ -27,11 +27,15 @@ func (c *Change) connectionID(from, to string) string {
 }
 
 func (c *Change) link(from, to string, relationships []string) *flow.Connection {
-	if slices.Equal(relationships, []string{processors.Success}) {
-		relationships = nil
-	}
-	c.Connections = append(c.Connections, flow.Connection{ID: c.connectionID(from, to), From: from, To: to, Relationships: relationships})
+	c.Connections = append(c.Connections, flow.Connection{ID: c.connectionID(from, to), From: from, To: to, Relationships: unlessDefault(relationships)})
 	return &c.Connections[len(c.Connections)-1]
+}
+
+func unlessDefault(relationships []string) []string {
+	if slices.Equal(relationships, []string{processors.Success}) {
+		return nil
+	}
+	return relationships
 }
 
 // unterminate stops dropping the relationships that a connection takes.
@@ -72,9 +76,37 @@ func (c *Change) Insert(id, connectionID string) error {
 	}
 	to := connection.To
 	c.Summary = fmt.Sprintf("Insert %s between %s and %s", c.nameOf(id), c.nameOf(connection.From), c.nameOf(to))
+	c.makeRoom(p, c.processor(connection.From), c.processor(to))
 	c.reattach(connection, connection.From, id, c.editor.engine.Status())
 	c.unterminate(c.link(id, to, []string{t.Relationships[0].Name}))
 	return nil
+}
+
+// The distances between the corners of neighbouring nodes.
+const columnWidth, rowHeight = 400, 120
+
+// makeRoom moves what lies after a processor to the right, if it was dropped between two that are too close for it.
+func (c *Change) makeRoom(p, from, to *flow.Processor) {
+	var ends box
+	ends.add(from.Position)
+	ends.add(to.Position)
+	if p.Position == nil || from.Position == nil || to.Position == nil || from.Group != p.Group || to.Group != p.Group {
+		return
+	}
+	gap, border := to.Position.X-from.Position.X, to.Position.X
+	if gap <= columnWidth/2 || gap >= 2*columnWidth || ends.max.Y-ends.min.Y > 2*rowHeight {
+		return
+	}
+	for _, n := range nodesOf(c.Definition) {
+		if at := *n.position; *n.group == p.Group && at != nil && at.X >= border {
+			*n.position = &flow.Point{X: at.X + 2*columnWidth - gap, Y: at.Y}
+		}
+	}
+	p.Position = &flow.Point{X: from.Position.X + columnWidth, Y: snapped((ends.min.Y + ends.max.Y) / 2)}
+	if t, err := c.editor.registry.Lookup(p.Type); err == nil && t.Junction {
+		// It is half as high as the others.
+		p.Position.Y += grid
+	}
 }
 
 // Group makes a group in parent from things that lie there, which may be none. It
@@ -115,7 +147,6 @@ func isPort(p *flow.Processor) bool {
 
 // addPorts keeps each old queue on the way to its old end, so that its FlowFiles go where they were going.
 func (c *Change) addPorts(group string, inside map[string]bool, area box, newID func(string) string) {
-	const columnWidth, rowHeight = 380, 120
 	status, ports, rows := c.editor.engine.Status(), map[string]string{}, map[string]int{}
 	for i := range len(c.Connections) {
 		old := c.Connections[i]
@@ -130,7 +161,7 @@ func (c *Change) addPorts(group string, inside map[string]bool, area box, newID 
 			}
 			p := flow.Processor{ID: newID(slug(kind)), Name: "To " + c.nameOf(old.To), Component: processors.Component{Type: kind}, Group: group}
 			if area.filled {
-				p.Position = &flow.Point{X: x, Y: area.min.Y + rows[kind]*rowHeight}
+				p.Position = &flow.Point{X: x, Y: area.min.Y + rows[kind]*rowHeight + grid}
 			}
 			rows[kind]++
 			port, ports[old.To], c.Processors = p.ID, p.ID, append(c.Processors, p)
@@ -162,7 +193,6 @@ func (b *box) add(p *flow.Point) {
 	b.max = flow.Point{X: max(b.max.X, p.X), Y: max(b.max.Y, p.Y)}
 }
 
-func snapped(n int) int {
-	const grid = 20
-	return n / grid * grid
-}
+const grid = 20
+
+func snapped(n int) int { return n / grid * grid }

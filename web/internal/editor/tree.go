@@ -97,6 +97,7 @@ func (c *Change) Update(part, id string, patch processors.Value) error {
 	if c.Summary = "Change " + c.nameOf(id); part == Connections {
 		connection := c.connection(id)
 		c.Summary = fmt.Sprintf("Change the connection from %s to %s", c.nameOf(connection.From), c.nameOf(connection.To))
+		connection.Relationships = unlessDefault(connection.Relationships)
 		c.unterminate(connection)
 	}
 	return nil

@@ -16,17 +16,17 @@ import (
 
 // Options are the five panels, and Distinct.
 type Options struct {
-	ReturnColumns []ReturnColumn `prop:"returnColumns" doc:"The columns of the result. Without any, all of the input's."`
-	RowFilters    []RowFilter    `prop:"rowFilters" doc:"Conditions that a record must all meet."`
-	GroupFilters  []GroupFilter  `prop:"groupFilters" doc:"Conditions that a group must all meet. They need an aggregate among the return columns."`
-	OrderBy       []Order        `prop:"orderBy" doc:"What to order by, the first entry first."`
-	Limit         int64          `prop:"limit" default:"-1" min:"-1" doc:"The most rows to return; -1 is no limit."`
-	Distinct      bool           `prop:"distinct" default:"false" doc:"Whether to drop repeated result rows."`
+	ReturnColumns []ReturnColumn `prop:"returnColumns" panel:"Return columns" doc:"The columns of the result. Without any, all of the input's."`
+	RowFilters    []RowFilter    `prop:"rowFilters" panel:"Row filters" doc:"Conditions that a record must all meet."`
+	GroupFilters  []GroupFilter  `prop:"groupFilters" panel:"Group filters" when:"returnColumns.function!=" otherwise:"There are no groups until a return column has a function, such as SUM." doc:"Conditions that a group must all meet. They need an aggregate among the return columns."`
+	OrderBy       []Order        `prop:"orderBy" panel:"Ordering" doc:"What to order by, the first entry first."`
+	Limit         int64          `prop:"limit" panel:"Limit" default:"-1" min:"-1" doc:"The most rows to return; -1 is no limit."`
+	Distinct      bool           `prop:"distinct" panel:"Limit" default:"false" doc:"Whether to drop repeated result rows."`
 }
 
 // Source is a column, or arithmetic over columns.
 type Source struct {
-	Column string `prop:"column,required" doc:"A column's name, an alias, or arithmetic such as price * quantity."`
+	Column string `prop:"column,required" widget:"column" doc:"A column's name, an alias, or arithmetic such as price * quantity."`
 }
 
 // Term is a Source with an optional aggregate.
@@ -44,7 +44,7 @@ type ReturnColumn struct {
 // A Condition is what a filter asks of its column.
 type Condition struct {
 	Operator string          `prop:"operator,required" choices:"=:==|<>:!=|<|<=|>|>=|like|not like|in|not in|between|is null|is not null" doc:"How to compare. In a like pattern, % is any text and _ any character."`
-	Values   []expr.Template `prop:"value" aka:"values" doc:"What to compare with: a list for in, not in and between."`
+	Values   []expr.Template `prop:"value" aka:"values" when:"operator!=is null|is not null" doc:"What to compare with: a list for in, not in and between."`
 }
 
 // A RowFilter is a condition on records.

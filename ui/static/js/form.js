@@ -1,0 +1,146 @@
+// The dialog that configures a processor, a connection, a group, a label or the flow.
+
+import { part, pathOf, request } from "./api.js";
+import { fitFilters } from "./columns.js";
+import { closest, controlIn, debounced, find, findAll, findDialog, parse } from "./dom.js";
+import { inTurn, record } from "./edits.js";
+import { applyConditions, Reading } from "./fields.js";
+import { Preview } from "./preview.js";
+import { ask } from "./prompts.js";
+import { chooseFile } from "./transfer.js";
+
+const dialog = findDialog("#sheet");
+
+/**
+ * @param {HTMLElement} form
+ * @param {string | undefined} name
+ */
+function showTab(form, name) {
+  for (const tab of findAll("[data-tab]", form)) tab.ariaSelected = String(tab.dataset.tab === name);
+  for (const pane of findAll("[data-pane]", form)) pane.hidden = pane.dataset.pane !== name;
+}
+
+/** @param {HTMLElement} button one that adds, moves or removes a row */
+function changeRows(button) {
+  const row = button.closest("li.row");
+  const field = button.closest(".field");
+  if (button.dataset.row === "add" && field) {
+    const added = find("li", document.importNode(/** @type {HTMLTemplateElement} */ (find(":scope > template", field)).content, true));
+    find(":scope > .rows", field).append(added);
+    // A filter's empty value is empty text.
+    for (const many of findAll('[data-kind="many"]', added)) many.dataset.set = "";
+    return controlIn(added).focus();
+  }
+  if (button.dataset.row === "up") row?.previousElementSibling?.before(row);
+  if (button.dataset.row === "down") row?.nextElementSibling?.after(row);
+  if (button.dataset.row === "remove") row?.remove();
+  (button.isConnected || !field ? button : find(':scope > [data-row="add"]', field)).focus();
+}
+
+/** @param {HTMLSelectElement} select one that chooses a service */
+async function changeService(select) {
+  const { value } = select;
+  const html = value.startsWith("type:") ? await part(pathOf("service", value.slice("type:".length))) : "";
+  if (select.value === value) find(":scope > .nested", select.closest("li.row, .field") ?? select).innerHTML = html ?? "";
+}
+
+/** One open form. */
+class Sheet {
+  /**
+   * @param {HTMLFormElement} form
+   * @param {string} kind
+   * @param {string} id
+   */
+  constructor(form, kind, id) {
+    this.form = form;
+    this.source = `forms/${pathOf(kind, id)}`;
+    this.line = `PATCH ${kind === "flow" ? kind : pathOf(kind, id)}`;
+    this.checks = 0;
+    this.checkSoon = debounced(() => this.check(), 150);
+    this.preview = form.querySelector(".preview") ? new Preview(form, id, this.checkSoon, chooseFile) : undefined;
+    showTab(form, findAll("[data-tab]", form)[0]?.dataset.tab);
+    this.adjust();
+    this.initial = JSON.stringify(new Reading(form).patch);
+    form.addEventListener("input", async ({ target }) => {
+      if (target instanceof HTMLSelectElement && target.dataset.service !== undefined) await changeService(target);
+      this.changed();
+    });
+    form.addEventListener("click", (event) => {
+      const [tab, rowButton] = [closest(event, "[data-tab]"), closest(event, "[data-row]")];
+      if (tab) showTab(form, tab.dataset.tab);
+      if (closest(event, "[data-cancel]")) dialog.close();
+      if (!rowButton) return;
+      changeRows(rowButton);
+      this.changed();
+    });
+    form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      inTurn(() => this.apply());
+    });
+  }
+
+  adjust() {
+    applyConditions(this.form);
+    fitFilters(this.form);
+  }
+
+  changed() {
+    this.adjust();
+    this.checkSoon();
+  }
+
+  isChanged() {
+    return JSON.stringify(new Reading(this.form).patch) !== this.initial;
+  }
+
+  async check() {
+    if (!dialog.open || !this.form.isConnected) return;
+    const [reading, turn] = [new Reading(this.form), ++this.checks];
+    this.preview?.update(reading.patch);
+    const answer = await request(this.line, { revision: 0, dryRun: true, settings: reading.patch });
+    if (turn === this.checks) reading.show(answer.ok ? JSON.parse(answer.text).problems : [], answer.ok ? "" : answer.detail);
+  }
+
+  async apply() {
+    const { form } = this;
+    const reading = new Reading(form);
+    if (!dialog.open || !this.isChanged()) return dialog.close();
+    if (form.querySelector("[data-required]:not(:has(:checked))")) return reading.show([], "Choose at least one relationship.");
+    // Edits to other things since the form opened do not make it stale.
+    const html = await part(this.source);
+    const latest = html ? parse(html).dataset : form.dataset;
+    const revision = Number(latest.stamp === form.dataset.stamp ? latest.revision : form.dataset.revision);
+    const { edited, status, detail } = await record(this.line, { settings: reading.patch }, revision);
+    if (edited) return dialog.close();
+    form.dataset.stamp = latest.stamp;
+    this.checks++;
+    reading.show([], status === 409 ? `${detail} Your settings are still here: apply them again to replace the others.` : detail);
+  }
+}
+
+/** @type {Sheet | undefined} */
+let sheet;
+
+/**
+ * @param {string} kind processors, connections, groups, labels or flow
+ * @param {string} id
+ */
+export async function openForm(kind, id) {
+  const html = await part(`forms/${pathOf(kind, id)}`);
+  if (!html || dialog.open) return;
+  const form = /** @type {HTMLFormElement} */ (parse(html));
+  dialog.replaceChildren(form);
+  dialog.ariaLabel = find("h2", form).textContent;
+  sheet = new Sheet(form, kind, id);
+  dialog.showModal();
+  findAll('.settings-form :is(input, textarea, select, [data-row="add"])', form).find((control) => control.checkVisibility() && !control.closest(".row"))?.focus();
+  sheet.check();
+}
+
+dialog.addEventListener("cancel", async (event) => {
+  if (!sheet?.isChanged()) return;
+  event.preventDefault();
+  if (await ask("Discard your changes?", "They have not been applied.", "Discard")) dialog.close();
+});
+// A typed secret must not stay in the page.
+dialog.addEventListener("close", () => dialog.open || dialog.replaceChildren());

@@ -1,0 +1,112 @@
+// The input and output tables beside a processor's form.
+
+import { pathOf, request } from "./api.js";
+import { fitFilters, known } from "./columns.js";
+import { closest, controlIn, find, findAll, make, setField } from "./dom.js";
+import { counted } from "./format.js";
+import { tell } from "./prompts.js";
+
+/** @typedef {{relationship?: string, text?: string, columns?: import("./columns.js").Column[], rows?: (string | null)[][], count: number}} Data */
+/** @typedef {{origin?: "queued" | "passed" | "upstream" | "given", filename?: string, partial: boolean, input?: Data, outputs: Data[], error?: string, explanation?: string, schema?: string}} Result */
+
+const maxSample = 8 << 20;
+const origins = { queued: "waiting in the queue", passed: "the last that passed", upstream: "as the processors before would pass it on", given: "your sample" };
+
+/**
+ * The sample that the user gave. It is kept from one form to the next.
+ * @type {{filename: string, sample: string, text: string}}
+ */
+let given = { filename: "", sample: "", text: "" };
+
+/**
+ * @param {Blob} blob
+ * @returns {Promise<string>}
+ */
+const base64 = (blob) => new Promise((resolve) => {
+  const reader = new FileReader();
+  reader.onload = () => resolve(String(reader.result).replace(/^[^,]*,?/, ""));
+  reader.readAsDataURL(blob);
+});
+
+/** @param {Data} data */
+function view({ columns, rows = [], text }) {
+  if (!columns) return text ? make("pre", {}, text) : make("p", { className: "help" }, "This is not text.");
+  const shown = columns.slice(0, rows[0]?.length ?? columns.length);
+  const kinds = shown.map(({ type }) => (/^(int|long|float|double|decimal)[^ ]*$/.test(type) ? "number" : ""));
+  return make("table", {},
+    make("thead", {}, make("tr", {}, ...shown.map(({ name, type }, i) => make("th", { className: kinds[i] }, name, make("small", {}, type))))),
+    make("tbody", {}, ...rows.map((row) => make("tr", {}, ...row.map((cell, i) => make("td", { className: `${kinds[i]} ${cell === null ? "null" : ""}` }, cell ?? "null"))))));
+}
+
+/** @param {Data} data */
+const amount = ({ columns, rows = [], count }) => (columns ? `${counted(count, "record")}${count > rows.length ? `, ${rows.length} shown` : ""}` : "");
+
+export class Preview {
+  /**
+   * @param {HTMLFormElement} form
+   * @param {string} id the processor's
+   * @param {() => unknown} refresh asks for update to be called
+   * @param {() => Promise<File | undefined>} chooseFile
+   */
+  constructor(form, id, refresh, chooseFile) {
+    Object.assign(known, { columns: [] });
+    this.form = form;
+    this.id = id;
+    this.panel = find(".preview", form);
+    this.schema = "";
+    this.running = new AbortController();
+    const box = controlIn(this.panel);
+    box.value = given.text;
+    box.addEventListener("input", async () => {
+      given = { filename: "", text: box.value, sample: await base64(new Blob([box.value])) };
+      refresh();
+    });
+    form.addEventListener("click", async (event) => {
+      const action = closest(event, "[data-sample]")?.dataset.sample;
+      const file = action === "upload" ? await chooseFile() : undefined;
+      if (file && file.size > maxSample) return tell("A sample can have 8 MB. Upload a larger file into the connection instead.");
+      if (action === "paste") Object.assign(box, { hidden: false }).focus();
+      if (file || action === "clear") {
+        given = { filename: file?.name ?? "", text: (box.value = ""), sample: file ? await base64(file) : "" };
+        box.hidden = true;
+        refresh();
+      }
+      const field = closest(event, "[data-fill]")?.closest(".field");
+      if (field) Object.assign(controlIn(field), { value: this.schema }).dispatchEvent(new Event("input", { bubbles: true }));
+    });
+  }
+
+  /** @param {object} settings */
+  async update(settings) {
+    this.running.abort();
+    const { signal } = (this.running = new AbortController());
+    this.panel.ariaBusy = "true";
+    const answer = await request(`POST ${pathOf("processors", this.id)}/preview`, { settings, filename: given.filename, sample: given.sample }, signal);
+    if (signal.aborted) return;
+    this.show(answer.ok ? JSON.parse(answer.text) : { outputs: [], partial: false, error: answer.detail });
+    this.panel.ariaBusy = "false";
+  }
+
+  /** @param {Result} result */
+  show({ origin, filename, partial, input, outputs, error = "", explanation = "", schema = "" }) {
+    /** @param {string} name */
+    const part = (name) => find(`[data-field="${name}"]`, this.panel);
+    setField(this.panel, "origin", origin && input ? [filename, origins[origin], amount(input)].filter(Boolean).join(" · ") : "No data has come this way yet.");
+    if (!origin || given.text) controlIn(this.panel).hidden = false;
+    find('[data-sample="clear"]', this.panel).hidden = origin !== "given";
+    Object.assign(part("input"), { hidden: !input }).replaceChildren(input ? view(input) : "");
+    Object.assign(part("partial"), { hidden: !partial, textContent: "The preview uses only the first records of the input, so totals and order may differ." });
+    Object.assign(part("error"), { hidden: !error, textContent: error });
+    const wasOpen = part("outputs").querySelector("details[open]") !== null;
+    part("outputs").replaceChildren(...outputs.map((output) => make("section", {},
+      make("header", {}, make("h3", {}, output.relationship === "success" ? "Output" : (output.relationship ?? "")), make("span", { className: "help" }, amount(output))),
+      make("div", { className: "data", tabIndex: 0 }, view(output)),
+      output.columns && output.text ? make("details", { open: wasOpen }, make("summary", {}, "As it is written"), make("div", { className: "data" }, make("pre", {}, output.text))) : "")));
+    part("explanation").hidden = !explanation;
+    find("pre", part("explanation")).textContent = explanation;
+    this.schema = schema;
+    for (const button of findAll("[data-fill]", this.form)) button.toggleAttribute("disabled", !schema);
+    known.columns = input?.columns ?? [];
+    fitFilters(this.form);
+  }
+}
