@@ -71,7 +71,8 @@ func appendRuns(b *bolt.Bucket, entries []*Entry) error {
 func removeFromRuns(b *bolt.Bucket, seqs []uint64) error {
 	for len(seqs) > 0 {
 		key, _ := b.Cursor().Seek(numberKey(seqs[0]))
-		if len(key) != spanKeySize || spanOf(key).first() > seqs[0] {
+		// Among damaged keys, a seek can also land too early.
+		if len(key) != spanKeySize || spanOf(key).first() > seqs[0] || spanOf(key).last < seqs[0] {
 			return fmt.Errorf("%w: entry %d is in no run", ErrDamaged, seqs[0])
 		}
 		s := spanOf(key)
