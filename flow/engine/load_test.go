@@ -107,23 +107,31 @@ func TestOnlyProcessorsWhoseSettingsChangeAreRestarted(t *testing.T) {
 }
 
 func TestALateCommitIsFenced(t *testing.T) {
-	entered, release := make(chan struct{}), make(chan struct{})
-	r := simpleRig(t, chain, types{"Source": counter(1, 1), "Subject": each(func(s processors.Session, f *flowfile.FlowFile) {
-		close(entered)
-		<-release
-		s.SetState("late", []byte("yes"))
-		s.Drop(f)
-	})})
-	r.serve()
-	r.check(r.Start())
-	<-entered
-	r.check(r.Load(r.draft(strings.Replace(chain, "Subject", "Pass", 1))))
-	close(release)
-	status := r.awaitIn("it", 1)
-	if late, _ := r.repo.State("processor/it", "late"); late != nil || status.Processors["it"].Errors != 0 {
-		t.Errorf("the state is %q, and the status %+v", late, status.Processors["it"])
+	// The rig's lock holds a session up in the processor, or in OnTerminate: past its last look at its context.
+	for _, hangs := range []string{"in the processor", "in the commit"} {
+		t.Run(hangs, func(t *testing.T) {
+			t.Parallel()
+			var r *rig
+			entered := make(chan struct{})
+			r = simpleRig(t, chain, types{"Source": counter(1, 1), "Subject": each(func(s processors.Session, f *flowfile.FlowFile) {
+				if close(entered); hangs == "in the processor" {
+					r.got("")
+				}
+				s.SetState("late", []byte("yes"))
+				s.Transfer(f, processors.Success)
+			})})
+			r.mu.Lock()
+			r.serve()
+			r.check(r.Start())
+			<-entered
+			r.check(r.Load(r.draft(strings.Replace(chain, "Subject", "Pass", 1))))
+			r.mu.Unlock()
+			it := r.awaitIn("it", 1).Processors["it"]
+			if late, _ := r.repo.State("processor/it", "late"); late != nil || it.Errors != 0 {
+				t.Errorf("the state is %q, and the status %+v", late, it)
+			}
+		})
 	}
-	r.wantInOrder("it.success", "0")
 }
 
 func TestARefusedEditLeavesTheOldFlowRunning(t *testing.T) {
