@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"regexp"
 	"slices"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/weirflow/weir/flow"
 	"github.com/weirflow/weir/flowfile/names"
+	"github.com/weirflow/weir/processors"
 )
 
 // params are the values of --param.
@@ -25,12 +27,12 @@ func (p *params) addFlag(c *cobra.Command) {
 
 // apply refuses a name that looks like a slip for another: with the default left
 // in place, the flow could consume the wrong folder.
-func (p *params) apply(d *flow.Definition) error {
+func (p *params) apply(d *flow.Definition, log *slog.Logger) error {
 	var unset, added []string
 	for i, secret := range d.Secrets {
 		d.Secrets[i].Value = cmp.Or(os.Getenv(secretVariable(secret.Name)), secret.Value)
 	}
-	for _, declared := range d.Parameters {
+	for _, declared := range slices.Concat(d.Parameters, d.Secrets) {
 		unset = append(unset, declared.Name)
 	}
 	for _, pair := range *p {
@@ -42,13 +44,22 @@ func (p *params) apply(d *flow.Definition) error {
 			added = append(added, name)
 		}
 	}
-	text, err := d.Marshal()
 	for _, name := range added {
-		if nearest, likely := names.Nearest(name, unset); likely && !strings.Contains(string(text), "#{"+name+"}") {
+		if refersTo(d.Value(), name) {
+			continue
+		}
+		if nearest, likely := names.Nearest(name, unset); likely {
 			return fmt.Errorf("--param %s: the flow has no such parameter; did you mean %q?", name, nearest)
 		}
+		log.Warn("--param " + name + " has no effect: the flow neither declares it nor refers to it")
 	}
-	return err
+	return nil
+}
+
+func refersTo(v processors.Value, name string) bool {
+	return slices.Contains(flow.References(v.Text), name) ||
+		slices.ContainsFunc(v.Items, func(item processors.Value) bool { return refersTo(item, name) }) ||
+		slices.ContainsFunc(v.Fields, func(field processors.Setting) bool { return refersTo(field.Value, name) })
 }
 
 // secretVariable returns the environment variable for a secret: WEIR_SECRET_DB_PASSWORD for db.password.
@@ -56,7 +67,7 @@ func secretVariable(name string) string {
 	return "WEIR_SECRET_" + strings.ToUpper(regexp.MustCompile(`[^A-Za-z0-9]`).ReplaceAllString(name, "_"))
 }
 
-func (a *app) loadFile(path string, p params) (*flow.Plan, error) {
+func readFlowFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("the flow file cannot be read: %w", err)
@@ -65,7 +76,15 @@ func (a *app) loadFile(path string, p params) (*flow.Plan, error) {
 	if err = errors.Join(err, file.Close()); err != nil {
 		return nil, fmt.Errorf("the flow file cannot be read: %w", err)
 	}
-	return flow.Load(path, text, a.registry, p.apply)
+	return text, nil
+}
+
+func (a *app) loadFile(path string, p params, log *slog.Logger) (*flow.Plan, error) {
+	text, err := readFlowFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return flow.Load(path, text, a.registry, func(d *flow.Definition) error { return p.apply(d, log) })
 }
 
 func (a *app) validateCommand() *cobra.Command {
@@ -75,7 +94,7 @@ func (a *app) validateCommand() *cobra.Command {
 		Short: "List every problem in a flow file",
 		Args:  oneFlow,
 		RunE: func(c *cobra.Command, args []string) error {
-			plan, err := a.loadFile(args[0], p)
+			plan, err := a.loadFile(args[0], p, a.logger(c.ErrOrStderr()))
 			if err == nil {
 				fmt.Fprintf(c.OutOrStdout(), "%s is valid: %s, %s\n", args[0], count(len(plan.Steps), "processor"), count(len(plan.Links), "connection"))
 			}

@@ -5,9 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,10 +16,11 @@ import (
 )
 
 type runOptions struct {
-	params        params
-	data, capture string
-	timeout       time.Duration
-	watch, replay bool
+	params              params
+	data, capture       string
+	timeout             time.Duration
+	minFree             minFree
+	watch, replay, drop bool
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -39,6 +39,9 @@ func (a *app) runCommand() *cobra.Command {
 	c.Flags().DurationVar(&o.timeout, "timeout", 0, "stop after this long, such as 90s or 5m")
 	c.Flags().BoolVar(&o.watch, "watch", false, "keep the sources on their schedules until interrupted")
 	c.Flags().BoolVar(&o.replay, "replay", false, "first send the quarantined FlowFiles back to their processors")
+	c.Flags().BoolVar(&o.drop, "drop", false, "first drop the quarantined FlowFiles, and those of queues that the flow no longer has")
+	c.MarkFlagsMutuallyExclusive("replay", "drop")
+	o.minFree.addFlag(c)
 	a.addLogFlags(c)
 	return c
 }
@@ -47,12 +50,12 @@ func (a *app) run(c *cobra.Command, path string, o runOptions) error {
 	if o.timeout < 0 {
 		return errors.New("--timeout cannot be negative")
 	}
-	plan, err := a.loadFile(path, o.params)
+	progress := newProgress(c.ErrOrStderr())
+	options := engine.Options{Log: a.logger(progress), MinFree: o.minFree.bytes()}
+	plan, err := a.loadFile(path, o.params, options.Log)
 	if err != nil {
 		return err
 	}
-	progress := newProgress(c.ErrOrStderr())
-	options := engine.Options{Log: a.logger(progress)}
 	captured := capture(o.capture)
 	if captured != "" {
 		options.OnTerminate = captured.terminated
@@ -60,14 +63,23 @@ func (a *app) run(c *cobra.Command, path string, o runOptions) error {
 			return fmt.Errorf("--capture: %w", err)
 		}
 	}
-	r, err := repo.Open(cmp.Or(o.data, filepath.Join(".weir", strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))), repo.Options{})
+	r, err := openData(cmp.Or(o.data, defaultData(path)), options.Log)
 	if err != nil {
 		return err
+	}
+	if err := claimData(r, path, o.data == ""); err != nil {
+		return cmp.Or(err, r.Close())
 	}
 	e := engine.New(r, options)
 	start := time.Now()
 	if err = e.Load(plan); err == nil && o.replay {
 		_, err = e.Replay()
+	} else if err == nil && o.drop {
+		err = dropLeftovers(c.OutOrStdout(), e)
+	}
+	if errors.Is(err, repo.ErrDamaged) && r.Err() == nil {
+		// The rest can still run, and Unfinished names the damage.
+		err = nil
 	}
 	if err == nil {
 		stop := progress.follow(e, start)
@@ -75,14 +87,27 @@ func (a *app) run(c *cobra.Command, path string, o runOptions) error {
 		stop()
 		printSummary(c.OutOrStdout(), plan, e.Status(), time.Since(start))
 	}
-	left := e.Unfinished()
+	left, hasQuarantine := e.Unfinished(), quarantined(e.Status()) > 0
 	if captured != "" && r.Err() == nil {
 		err = errors.Join(err, captured.queued(r))
 	}
 	if err = cmp.Or(err, r.Close()); err == nil && left == nil {
 		return nil
 	}
-	return unfinished{describeEnd(err, left, r.Dir(), quarantined(e.Status()) > 0)}
+	return unfinished{describeEnd(err, left, r.Dir(), hasQuarantine)}
+}
+
+func dropLeftovers(out io.Writer, e *engine.Engine) error {
+	quarantined, err := e.DropQuarantine()
+	var orphaned int64
+	for id, q := range e.Status().Queues {
+		if q.Orphaned {
+			n, dropErr := e.DropOrphans(id)
+			orphaned, err = orphaned+n, errors.Join(err, dropErr)
+		}
+	}
+	fmt.Fprintf(out, "Dropped %s: %d quarantined and %d orphaned.\n\n", count(quarantined+orphaned, "FlowFile"), quarantined, orphaned)
+	return err
 }
 
 func drive(ctx context.Context, e *engine.Engine, o runOptions) error {
@@ -115,7 +140,7 @@ func describeEnd(err error, left []string, dataDir string, hasQuarantine bool) e
 	}
 	text += "\nWhat was taken in is safe in " + dataDir + ", and the next run resumes it."
 	if hasQuarantine {
-		text += " Add --replay to try the quarantine again, or --capture DIR to get its content out."
+		text += " Add --replay to try the quarantine again, --capture DIR to get its content out, or --drop to be rid of it."
 	}
 	return errors.New(text)
 }

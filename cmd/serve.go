@@ -15,7 +15,6 @@ import (
 
 	"github.com/weirflow/weir/flow"
 	"github.com/weirflow/weir/flow/engine"
-	"github.com/weirflow/weir/flowfile/repo"
 	"github.com/weirflow/weir/templates"
 	"github.com/weirflow/weir/web"
 )
@@ -23,6 +22,7 @@ import (
 type serveOptions struct {
 	params                      params
 	data, listen, flow, example string
+	minFree                     minFree
 	start, replace, loginLink   bool
 }
 
@@ -41,10 +41,11 @@ func (a *app) serveCommand() *cobra.Command {
 	c.Flags().StringVar(&o.listen, "listen", "127.0.0.1:8080", "the `address` to listen on")
 	c.Flags().StringVar(&o.flow, "flow", "", "load this flow `file` if the data folder has no flow")
 	c.Flags().StringVar(&o.example, "example", "", "like --flow, for the example with this `name`")
-	c.Flags().BoolVar(&o.replace, "replace", false, "let --flow or --example replace the data folder's flow; queues are kept")
+	c.Flags().BoolVar(&o.replace, "replace", false, "let --flow or --example replace the data folder's flow; queues are kept, and processors stopped")
 	c.Flags().BoolVar(&o.start, "start", false, "start every processor")
 	c.Flags().BoolVar(&o.loginLink, "login-link", false, "print a one-time login link, as when the password is forgotten")
 	c.MarkFlagsMutuallyExclusive("flow", "example")
+	o.minFree.addFlag(c)
 	a.addLogFlags(c)
 	return c
 }
@@ -53,7 +54,8 @@ func (a *app) serve(c *cobra.Command, o serveOptions) (err error) {
 	if o.replace && o.flow == "" && o.example == "" {
 		return errors.New("--replace needs --flow or --example")
 	}
-	r, err := repo.Open(o.data, repo.Options{})
+	log := a.logger(c.ErrOrStderr())
+	r, err := openData(o.data, log)
 	if err != nil {
 		return err
 	}
@@ -67,13 +69,12 @@ func (a *app) serve(c *cobra.Command, o serveOptions) (err error) {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close()
-	log := a.logger(c.ErrOrStderr())
-	e := engine.New(r, engine.Options{Log: log, Remember: true, KeepSamples: true})
+	e := engine.New(r, engine.Options{Log: log, MinFree: o.minFree.bytes(), Remember: true, KeepSamples: true})
 	server, err := web.New(web.Config{Engine: e, Repo: r, Registry: a.registry, Log: log, Token: os.Getenv("WEIR_TOKEN"), ExamplesDir: examplesDir})
 	if err != nil {
 		return err
 	}
-	if err := a.loadInto(server, o, log); err != nil {
+	if err := a.loadInto(server, e, o, log); err != nil {
 		return err
 	}
 	if o.start {
@@ -99,36 +100,78 @@ func (a *app) serve(c *cobra.Command, o serveOptions) (err error) {
 }
 
 // loadInto gives the server its flow: the stored one, unless there is none or it is to be replaced.
-func (a *app) loadInto(server *web.Server, o serveOptions, log *slog.Logger) error {
-	d, summary := server.Flow(), "Load "+o.flow+o.example
+func (a *app) loadInto(server *web.Server, e *engine.Engine, o serveOptions, log *slog.Logger) error {
+	stored, offered := server.Flow(), o.flow+o.example
 	switch {
-	case d != nil && !o.replace:
-		if summary = "Set parameters"; o.flow != "" || o.example != "" {
-			log.Info("the data folder's own flow is used; add --replace to load " + o.flow + o.example + " instead")
+	case stored != nil && !o.replace:
+		if offered != "" {
+			if err := checkIgnored(stored, o); err != nil {
+				return err
+			}
+			log.Warn("the data folder's own flow is used; add --replace to load " + offered + " instead")
 		}
-	case o.flow != "":
-		plan, err := a.loadFile(o.flow, o.params)
-		if err != nil {
+		if err := o.params.apply(stored, log); err != nil {
 			return err
 		}
-		d = plan.Definition
-	case o.example != "":
+		return server.SetFlow(stored, "Set parameters")
+	case offered == "" && len(o.params) > 0:
+		return errors.New("--param needs a flow, and the data folder has none; add --flow")
+	case offered == "":
+		return nil
+	}
+	d, err := a.offeredFlow(o, log)
+	if err != nil {
+		return err
+	}
+	// A processor of the new flow would otherwise run because its id did in the old one.
+	if err := e.Stop(); err != nil {
+		return err
+	}
+	return server.SetFlow(d, "Load "+offered)
+}
+
+func (a *app) offeredFlow(o serveOptions, log *slog.Logger) (*flow.Definition, error) {
+	if o.flow != "" {
+		plan, err := a.loadFile(o.flow, o.params, log)
+		if err != nil {
+			return nil, err
+		}
+		return plan.Definition, nil
+	}
+	example, err := templates.Find(o.example)
+	if err != nil {
+		return nil, err
+	}
+	d, err := example.Install(examplesDir)
+	if err != nil {
+		return nil, err
+	}
+	return d, o.params.apply(d, log)
+}
+
+// checkIgnored keeps parameters that were meant for one flow from changing another.
+func checkIgnored(stored *flow.Definition, o serveOptions) error {
+	var ignored *flow.Definition
+	if o.flow == "" {
 		example, err := templates.Find(o.example)
 		if err != nil {
 			return err
 		}
-		if d, err = example.Install(examplesDir); err != nil {
+		ignored = example.Definition()
+	} else {
+		text, err := readFlowFile(o.flow)
+		if err != nil {
 			return err
 		}
-	case len(o.params) > 0:
-		return errors.New("--param needs a flow, and the data folder has none; add --flow")
-	default:
-		return nil
+		if ignored, err = flow.Parse(o.flow, text); ignored == nil && len(o.params) > 0 {
+			return err
+		}
 	}
-	if err := o.params.apply(d); err != nil {
-		return err
+	if len(o.params) > 0 && ignored.Name != stored.Name {
+		return fmt.Errorf("--param would change the data folder's own flow %q, and not %s; add --replace to load that, or choose another folder with --data",
+			stored.Name, o.flow+o.example)
 	}
-	return server.SetFlow(d, summary)
+	return nil
 }
 
 func announce(out io.Writer, address net.Addr, d *flow.Definition, loginPath string) {

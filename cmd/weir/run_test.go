@@ -68,12 +68,21 @@ func TestExitStatusAndMessages(t *testing.T) {
 	f.run("run flow.yaml --wach", 2, "weir run --help")
 	f.run("run flow.yaml --param in", 2, "NAME=VALUE")
 	f.run("run flow.yaml --param inn=x", 2, `did you mean "in"?`)
+	f.run("run flow.yaml --min-free lots", 2, "--min-free")
+	f.run("run flow.yaml --drop --replay", 2, "drop")
+	f.run("completion foo", 2, `unknown command "foo"`)
+	f.run("completion bash", 0, "bash completion")
+	f.run("help foo", 2, `unknown command "foo"`)
+	f.run("help run foo", 2, `unknown command "foo"`)
+	f.run("help run", 0, "--min-free size")
+	f.run("help", 0, "Available Commands")
 	f.run("rnu", 2, "Did you mean")
 	if left := f.list(".weir"); left != nil {
 		t.Errorf("a wrong call made %v", left)
 	}
 	f.run("run flow.yaml", 1, "read is stuck: the input directory", "does not exist")
-	f.run("run endless.yaml", 0, "GenerateFlowFile")
+	f.run("run endless.yaml --min-free 0", 0, "GenerateFlowFile")
+	f.run("run endless.yaml --min-free 900000TB", 1, "level=WARN", "the sources are paused")
 	f.run("run endless.yaml --watch --timeout 100ms", 1, "timed out after 100ms")
 	f.run("processors", 0, "AggregateRecord", "CSVReader")
 	f.run("processors dedup", 0, "numberOfDuplicates", "duplicate (optional)")
@@ -84,6 +93,63 @@ func TestExitStatusAndMessages(t *testing.T) {
 	if err := json.Unmarshal([]byte(f.run("processors Dedup --json", 0)), &described); err != nil || described.Properties[1].Default != "first" {
 		t.Errorf("got %+v, %v", described, err)
 	}
+}
+
+func TestAParameterThatIsNotUsedGivesAWarning(t *testing.T) {
+	f := newFolder(t)
+	f.write("flow.yaml", strings.Replace(convertFlow, "directory: out", `directory: "#{ target }"`, 1)+"secrets: [password]")
+	out, err := f.command("validate", "flow.yaml", "-p", "target=#{base}", "-p", "base=x", "-p", "colour=red").CombinedOutput()
+	if err != nil || strings.Count(string(out), "has no effect") != 1 || !strings.Contains(string(out), "--param colour") {
+		t.Errorf("got %v\n%s", err, out)
+	}
+	f.run("validate flow.yaml -p target=x -p pasword=x", 2, `did you mean "password"?`)
+}
+
+func TestLeftoversAreNamedAndCanBeDropped(t *testing.T) {
+	f := newFolder(t)
+	f.write("flow.yaml", convertFlow)
+	f.write("in/a.csv", "price\nx\n")
+	f.run("run flow.yaml", 1, "--drop")
+	f.write("flow.yaml", strings.ReplaceAll(convertFlow, "convert", "renamed"))
+	f.write("in/b.csv", "price\nx\n")
+	f.run("run flow.yaml", 1, `quarantine/convert still holds 1 FlowFile: the flow no longer has the processor "convert"`)
+	f.run("run flow.yaml --drop", 0, "Dropped 2 FlowFiles: 1 quarantined and 1 orphaned.")
+	if left := f.list(".weir/flow/content/*"); left != nil {
+		t.Errorf("%v is left", left)
+	}
+}
+
+func TestFlowsWithTheSameStemDoNotShareFlowFiles(t *testing.T) {
+	f := newFolder(t)
+	f.write("a/flow.yaml", convertFlow)
+	f.write("b/flow.yaml", convertFlow)
+	f.write("in/good.csv", "price\n1\n")
+	f.run("run b/flow.yaml", 0)
+	f.write("in/bad.csv", "price\nx\n")
+	f.run("run a/flow.yaml", 1)
+	f.run("run b/flow.yaml", 2, "holds 1 FlowFile of", "a/flow.yaml", "--data")
+	f.run("run ./a/../a/flow.yaml", 0)
+	f.run("run b/flow.yaml --data .weir/flow", 0)
+	if err := os.RemoveAll(f.dir + "/b"); err != nil {
+		t.Fatal(err)
+	}
+	f.run("run a/flow.yaml", 0)
+}
+
+func TestADamagedDatabaseIsNamed(t *testing.T) {
+	f := newFolder(t)
+	f.write("flow.yaml", convertFlow)
+	f.write("in/bad.csv", "price\nx\n")
+	f.run("run flow.yaml", 1)
+	const path = ".weir/flow/weir.db"
+	stored := []byte(f.read(path))
+	stored[40] ^= 1
+	f.write(path, string(stored))
+	if out, _ := f.command("run", "flow.yaml").CombinedOutput(); !strings.Contains(string(out), "its last commit may be lost") {
+		t.Errorf("got %s", out)
+	}
+	f.write(path, string(stored[:4*os.Getpagesize()]))
+	f.run("run flow.yaml", 2, "weir.db is damaged")
 }
 
 func TestWatchingLocksTheDataFolderAndStopsCleanlyOnASignal(t *testing.T) {

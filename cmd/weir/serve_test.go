@@ -64,3 +64,31 @@ func TestARestartResumesTheStoredFlowWithItsParametersAndQueues(t *testing.T) {
 	await(t, "the new flow has written both", func() bool { return len(f.list("new/*.csv")) == 2 })
 	s.stop(syscall.SIGINT, 0)
 }
+
+func TestAnotherFlowNeitherChangesTheStoredOneNorStartsByItself(t *testing.T) {
+	f := newFolder(t)
+	f.write("old.yaml", convertFlow+"name: Old")
+	f.write("new.yaml", convertFlow+"name: New")
+	f.write("in/bad.csv", "price\nx\n")
+	s := f.serve("--flow", "old.yaml", "--start")
+	await(t, "the file is quarantined", func() bool { return s.status().Processors["convert"].Quarantined == 1 })
+	var dropped struct{ Count int }
+	if s.call(http.MethodDelete, "processors/convert/quarantine", "", &dropped); dropped.Count != 1 || s.status().Processors["convert"].Quarantined != 0 {
+		t.Errorf("dropped %d", dropped.Count)
+	}
+	s.stop(syscall.SIGTERM, 0)
+
+	const serve = "serve --listen 127.0.0.1:0 "
+	f.run(serve+"--flow none.yaml", 2, "none.yaml")
+	f.run(serve+"--example none", 2, "none")
+	f.run(serve+"--flow new.yaml --param in=other", 2, `"Old"`, "--replace", "--data")
+	f.run(serve+"--example purchases --param in=other", 2, `"Old"`)
+
+	s = f.serve("--flow", "new.yaml", "--replace")
+	for id, p := range s.status().Processors {
+		if p.State != engine.Stopped {
+			t.Errorf("%s is %s", id, p.State)
+		}
+	}
+	s.stop(syscall.SIGTERM, 0)
+}
