@@ -69,8 +69,8 @@ func TestAnotherFlowNeitherChangesTheStoredOneNorStartsByItself(t *testing.T) {
 	f := newFolder(t)
 	f.write("old.yaml", convertFlow+"name: Old")
 	f.write("new.yaml", convertFlow+"name: New")
-	f.write("in/bad.csv", "price\nx\n")
 	s := f.serve("--flow", "old.yaml", "--start")
+	s.call(http.MethodPost, "connections/read->convert/flowfiles", "price\nx\n", nil)
 	await(t, "the file is quarantined", func() bool { return s.status().Processors["convert"].Quarantined == 1 })
 	var dropped struct{ Count int }
 	if s.call(http.MethodDelete, "processors/convert/quarantine", "", &dropped); dropped.Count != 1 || s.status().Processors["convert"].Quarantined != 0 {
