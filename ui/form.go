@@ -122,7 +122,7 @@ type option struct {
 // options lists the choices, with the present value even if it is none of them.
 func (f field) options() (list []option) {
 	if f.Default == "" && !f.Required {
-		list = append(list, option{label: "–"})
+		list = append(list, option{label: "no " + strings.ToLower(title(f.Key))})
 	}
 	wanted := cmp.Or(f.value.Text, f.Default)
 	found := wanted == ""

@@ -77,13 +77,20 @@ func New(config Config) (*Server, error) {
 	}
 	s.api.Register(private)
 	private.HandleFunc("GET /api/v1/live", s.live)
+	private.HandleFunc("/api/", func(w http.ResponseWriter, _ *http.Request) {
+		writeProblem(w, http.StatusNotFound, "There is no such route for this method; /api/v1/openapi.json lists them.")
+	})
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.Handle("GET /static/", http.StripPrefix("/static", staticFiles(ui.Static())))
 	mux.HandleFunc("GET /login", s.loginPage)
 	mux.HandleFunc("POST /login", s.logIn)
 	mux.Handle("/", s.requireLogin(private))
-	s.handler = http.NewCrossOriginProtection().Handler(mux)
+	protection := http.NewCrossOriginProtection()
+	protection.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		writeProblem(w, http.StatusForbidden, "Requests from other sites are refused.")
+	}))
+	s.handler = protection.Handler(mux)
 	return s, err
 }
 

@@ -213,6 +213,12 @@ func TestEveryKindOfEditIsUndoneAndRedone(t *testing.T) {
 			b.click("#sheet .primary")
 		}},
 		{"!log-2:", func() { b.press("f"); b.click(node("log-2")); b.screenshots("canvas"); b.press(kb.Delete) }},
+		{"end-4:", func() {
+			b.click(node("make"))
+			b.clickAt(b.at(node("end")), 1, shift)
+			b.clickAt(b.at(node("end-2")), 1, shift)
+			b.press("d", ctrl)
+		}},
 		{"!bends", func() { b.press("l") }},
 	} {
 		b.edits(step.action)

@@ -60,7 +60,7 @@ func Nearest(name string, known []string) (nearest string, likely bool) {
 			nearest, best = k, distance
 		}
 	}
-	return nearest, best >= 0 && best <= max(min(length-1, 2), length/3)
+	return nearest, best >= 0 && length > 0 && best <= max(min(length-1, 2), length/3)
 }
 
 func clip(s string) string { return s[:min(len(s), longestCompared)] }

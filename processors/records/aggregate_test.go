@@ -56,6 +56,7 @@ func TestAggregate(t *testing.T) {
 		{"arithmetic", sales, "returnColumns: [n / 2, n / 2.0, n % 0, -(n + 1) * 2], limit: 1", "n / 2,n / 2.0,n % 0,-(n + 1) * 2\n0,0.5,,-4\n"},
 		{"odd names", odd, `returnColumns: [客戶, {column: 'unit price * a-b + "say ""hi"""', alias: 总}, X, x]`, "客戶,总,X,x\n甲,10,6,5\n"},
 		{"misspelt name with an operator", csvFile("unit-price\n1\n"), "returnColumns: [unit-prize]", `!no column "unit-prize"; the nearest is "unit-price"`},
+		{"misspelt name in arithmetic", csvFile("price,quantity\n1,2\n"), "returnColumns: [price * quant]", `!no column "quant"; the nearest is "quantity"`},
 		{"a missing column is no constant", csvFile("2024-02\n1\n"), "returnColumns: ['2024-01']", `!no column "2024-01"`},
 		{"empty input", csvFile(""), "returnColumns: [{column: '*', function: COUNT}, {column: price (EUR), function: SUM, alias: s}]", "count,s\n0,\n"},
 		{"only a header", csvFile("who,n\n"), total + "rowFilters: [{column: n, operator: '>', value: 1}], orderBy: [who]", "who,total\n"},

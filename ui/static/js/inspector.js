@@ -7,6 +7,7 @@ import { status } from "./live.js";
 import { ask } from "./prompts.js";
 import { scene } from "./scene.js";
 import { onlyItem } from "./selection.js";
+import { pan } from "./viewport.js";
 
 const panel = find("#inspector");
 let selected = "";
@@ -21,6 +22,12 @@ async function show(id) {
   panel.hidden = !html;
   sampledAt = -1;
   refresh();
+}
+
+/** Pans the selected node out from under the panel. */
+function uncover() {
+  const [node, cover] = [onlyItem()?.element.getBoundingClientRect(), panel.getBoundingClientRect()];
+  if (node && !panel.hidden && node.right > cover.left && node.top < cover.bottom) pan(cover.left - node.right - 24, 0);
 }
 
 /** Brings the panel up to date with the status. */
@@ -56,7 +63,7 @@ panel.addEventListener("click", async (event) => {
 // The wait keeps the panel from coming between the two clicks of a double click.
 document.addEventListener("inspect", debounced(() => {
   const item = onlyItem();
-  if (item?.kind === "processors" && !scene.frozen && !document.querySelector("dialog[open]")) show(item.id);
+  if (item?.kind === "processors" && !scene.frozen && !document.querySelector("dialog[open]")) show(item.id).then(uncover);
 }, 350));
 document.addEventListener("selection", () => selected && onlyItem()?.id !== selected && show(""));
 document.addEventListener("scene", () => selected && show(selected));

@@ -51,8 +51,9 @@ func (c *columns) arithmetic(text string, u use) (operand, error) {
 	if p.rest = strings.TrimSpace(p.rest); p.err == nil && p.rest != "" {
 		p.err = fmt.Errorf("expected one of %s before %q", operators, p.rest)
 	}
-	if _, misspelt := names.Nearest(text, c.input.Names()); p.err == nil && !p.hasColumn || p.lacksColumn && misspelt ||
-		p.err != nil && len(c.input.Fields) == 0 {
+	nearest, misspelt := names.Nearest(text, c.input.Names())
+	misspelt = misspelt && strings.ContainsAny(nearest, operators+"()")
+	if p.err == nil && !p.hasColumn || p.lacksColumn && misspelt || p.err != nil && len(c.input.Fields) == 0 {
 		return c.byName(text, u)
 	}
 	if p.err != nil {

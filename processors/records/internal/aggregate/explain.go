@@ -9,7 +9,10 @@ import (
 	"github.com/weirflow/weir/flowfile/record"
 )
 
-var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+var (
+	plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+	keyword   = regexp.MustCompile(`^(all|and|as|asc|by|case|column|default|desc|distinct|end|false|from|group|having|in|is|like|limit|not|null|offset|on|or|order|select|table|to|true|when|where)$`)
+)
 
 // Explain returns the SQL that the options amount to, for people to read. The
 // query that runs has more to it: bound values, exact conversions and a stable order.
@@ -58,7 +61,7 @@ func (o *Options) Explain(input *record.Schema) string {
 type explainer struct{ compiler }
 
 func identifier(name string) string {
-	if plainName.MatchString(name) {
+	if plainName.MatchString(name) && !keyword.MatchString(name) {
 		return name
 	}
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
