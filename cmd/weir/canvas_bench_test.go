@@ -45,7 +45,7 @@ func BenchmarkCanvas(b *testing.B) {
 		p := tab.at(node("p512"))
 		tab.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMousePressed, p.X, p.Y, held...))
 		for n, end := 0, time.Now().Add(2*time.Second); time.Now().Before(end); n++ {
-			tab.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, p.X+float64(n%60*3), p.Y+float64(n%40*3), held...))
+			tab.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, p.X+float64(10+n%60*3), p.Y+float64(n%40*3), held...))
 		}
 		tab.edits(func() { tab.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseReleased, p.X, p.Y, held...)) })
 	}

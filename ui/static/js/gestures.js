@@ -72,6 +72,27 @@ export function mover(items) {
   };
 }
 
+/**
+ * Moves items and their connections to a layer of their own, so that dragging
+ * them does not paint the rest again. It returns a function that puts them back.
+ * @param {Item[]} items
+ */
+function lift(items) {
+  const edges = [...new Set(items.flatMap((item) => item.edges))];
+  const focused = document.activeElement;
+  const homes = [...edges.flatMap(({ line, element }) => [line, element]), ...items.map(({ element }) => element)].map((element) => {
+    const mark = document.createComment("");
+    element.replaceWith(mark);
+    element.classList.remove("culled");
+    find(element instanceof SVGElement ? "#lifted svg" : "#lifted").append(element);
+    return { mark, element };
+  });
+  return () => {
+    for (const { mark, element } of homes) mark.replaceWith(element);
+    if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });
+  };
+}
+
 /** @type {(start: PointerEvent, item: Item) => Gesture} */
 function moving(start, item) {
   const before = selectedIDs();
@@ -80,9 +101,11 @@ function moving(start, item) {
   const [items, grip, { x, y }] = [selectedItems(), pointAt(start), item];
   const { shift, save } = mover(items);
   const insertable = items.length === 1 && item.kind === "processors" && !item.edges.length && item.element.dataset.input !== undefined;
-  for (const { element } of items.slice(0, 20)) element.classList.add("lifted");
+  /** @type {(() => void) | undefined} */
+  let putDown;
   return {
     move(event) {
+      putDown ??= lift(items);
       const [at, align] = [pointAt(event), event.altKey ? Math.round : snap];
       shift(align(x + at.x - grip.x) - x, align(y + at.y - grip.y) - y);
       if (insertable) aimAtConnection(event);
@@ -98,7 +121,7 @@ function moving(start, item) {
     },
     end() {
       aimAtConnection();
-      for (const { element } of items) element.classList.remove("lifted");
+      putDown?.();
     },
   };
 }

@@ -135,7 +135,8 @@ function placeAll() {
  */
 export function draw(items) {
   for (const { element: { style }, x, y, width, height } of items) {
-    Object.assign(style, { transform: `translate(${x}px, ${y}px)`, width: `${width}px`, height: `${height}px` });
+    // A transform on each of a thousand nodes would slow every frame.
+    Object.assign(style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
   }
   new Set(items.flatMap(({ edges }) => edges)).forEach(drawEdge);
   document.dispatchEvent(new Event("moved"));

@@ -1,7 +1,7 @@
 // Panning, zooming and the minimap.
 
 import { find } from "./dom.js";
-import { around } from "./geometry.js";
+import { around, overlap } from "./geometry.js";
 import { extent, scene } from "./scene.js";
 
 /** @typedef {import("./geometry.js").Point} Point */
@@ -18,7 +18,24 @@ function apply() {
   canvas.style.backgroundPosition = `${view.x}px ${view.y}px`;
   const spacing = 20 * view.scale * 2 ** Math.max(0, Math.ceil(Math.log2(0.7 / view.scale)));
   canvas.style.backgroundSize = `${spacing}px ${spacing}px`;
+  cull();
   drawMinimapSoon();
+}
+
+// In a larger scene, only what is in or near the view is rendered.
+const mostUnculled = 150;
+
+function cull() {
+  const { x, y, width, height } = visible();
+  const margin = 300;
+  const near = { x: x - margin, y: y - margin, width: width + 2 * margin, height: height + 2 * margin };
+  const culls = scene.items.size > mostUnculled;
+  for (const item of scene.items.values()) item.element.classList.toggle("culled", culls && !overlap(item, near));
+  for (const { from, to, bends, label, element, line } of scene.edges.values()) {
+    const culled = culls && !overlap(around([scene.items.get(from) ?? label, scene.items.get(to) ?? label, ...bends]), near);
+    element.classList.toggle("culled", culled);
+    line.classList.toggle("culled", culled);
+  }
 }
 
 /**
@@ -123,4 +140,5 @@ minimap.addEventListener("lostpointercapture", () => {
 });
 document.addEventListener("moved", drawMinimapSoon);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawMinimapSoon);
-new ResizeObserver(drawMinimapSoon).observe(canvas);
+document.addEventListener("scene", cull);
+new ResizeObserver(apply).observe(canvas);
