@@ -794,7 +794,7 @@ func shortcuts() templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, row := range [][2]string{
-			{"/", "Add a processor"}, {"Enter", "Configure, or open a group"}, {"C", "Connect the selected node"}, {"Delete", "Delete"},
+			{"/", "Add a processor"}, {"Enter", "Configure, or open a group"}, {"C", "Connect the selected node"}, {"I", "Show a processor's details"}, {"Delete", "Delete"},
 			{"Ctrl Z", "Undo"}, {"Ctrl Shift Z", "Redo"}, {"Ctrl C", "Copy as YAML"}, {"Ctrl V", "Paste"}, {"Ctrl X", "Cut"},
 			{"Ctrl D", "Duplicate"}, {"Ctrl G", "Group the selection"}, {"Ctrl A", "Select all"}, {"Ctrl F", "Find"},
 			{"Arrows", "Move the selection"}, {"L", "Lay out"}, {"F", "Fit the flow"}, {"+ −", "Zoom"}, {"Esc", "Deselect, or leave a group"},

@@ -26,7 +26,8 @@ type sheet struct {
 	where string
 	// subject is the thing as it stands in the flow file.
 	subject processors.Value
-	preview bool
+	// preview shows one beside the form, with no input if isSource.
+	preview, isSource bool
 }
 
 // stamp changes when someone changes the thing, other than by moving it.
@@ -67,7 +68,11 @@ func (f Flow) fields(properties []processors.Property, settings []processors.Set
 const rawKind = "raw"
 
 func textField(key, doc, widget, value string) field {
-	return field{Property: processors.Property{Key: key, Doc: doc, Kind: processors.TextKind, Widget: widget}, value: processors.Value{Shape: processors.Scalar, Text: value}}
+	f := field{Property: processors.Property{Key: key, Doc: doc, Kind: processors.TextKind, Widget: widget}}
+	if value != "" {
+		f.value = processors.Value{Shape: processors.Scalar, Text: value}
+	}
+	return f
 }
 
 // kind tells the script how to read the field.
@@ -218,7 +223,7 @@ func ProcessorForm(f Flow, id string) templ.Component {
 	return processorForm(sheet{
 		Flow: f, title: stepName(s), detail: s.Type.Type + " · " + s.Type.Summary, icon: typeIcon(s.Type), category: category(s.Type),
 		path: "processors", where: "processor " + id, subject: f.Definition.Value().Get("processors").Get(id),
-		preview: s.Type.Pure && !s.Type.Source && !s.Type.Junction,
+		preview: s.Type.Pure && !s.Type.Junction, isSource: s.Type.Source,
 	}, s)
 }
 
@@ -276,4 +281,14 @@ func secretSettings(d *flow.Definition) (list []processors.Setting) {
 		list = append(list, processors.Setting{Key: s.Name, Value: processors.Value{Text: map[bool]string{true: "set"}[s.Value != ""]}})
 	}
 	return list
+}
+
+// original is the setting as JSON, which the script sends back as it is unless the
+// field is edited. A control cannot hold every value exactly, such as a carriage return.
+func original(v processors.Value) templ.Attributes {
+	if v.Shape == processors.Unset {
+		return nil
+	}
+	text, _ := v.MarshalJSON()
+	return templ.Attributes{"data-original": string(text)}
 }

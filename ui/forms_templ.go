@@ -163,7 +163,7 @@ func sheetView(s sheet) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if s.preview {
-			templ_7745c5c3_Err = preview().Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = preview(s.isSource).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -810,7 +810,7 @@ func serviceRow(f Flow, s flow.Service) templ.Component {
 	})
 }
 
-func preview() templ.Component {
+func preview(isSource bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -827,7 +827,43 @@ func preview() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 59, "<aside class=\"preview\" aria-label=\"Preview\"><header><h3>Input</h3><span class=\"help\" data-field=\"origin\"></span> <button type=\"button\" class=\"link\" data-sample=\"paste\">Paste a sample</button> <button type=\"button\" class=\"link\" data-sample=\"upload\">Upload</button> <button type=\"button\" class=\"link\" data-sample=\"clear\" hidden>Use the flow's data</button></header><textarea rows=\"4\" aria-label=\"Sample\" placeholder=\"Paste CSV, JSON or XML here to try the settings on it.\" spellcheck=\"false\" hidden></textarea><div class=\"data\" data-field=\"input\"></div><p class=\"alert warning\" data-field=\"partial\" hidden></p><p class=\"alert\" data-field=\"error\" hidden></p><div class=\"outputs\" data-field=\"outputs\" aria-live=\"polite\"></div><section data-field=\"explanation\" hidden><h3>SQL</h3><pre></pre></section></aside>")
+		{
+			templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
+			templ_7745c5c3_Buffer := templ.GetBuffer()
+			var templ_7745c5c3_ElementScripts []templ.ComponentScript
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 59, "<aside class=\"")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			var templ_7745c5c3_Var33 = []any{"preview", templ.KV("source", isSource)}
+			templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var33...)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			var templ_7745c5c3_Var34 string
+			templ_7745c5c3_Var34, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.CSSClasses(templ_7745c5c3_Var33).String()).Resolve(ctx)
+			if templ_7745c5c3_Err != nil {
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `forms.templ`, Line: 1, Col: 0}
+			}
+			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var34)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 60, "\" aria-label=\"Preview\"")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = templ.RenderScriptItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_ElementScripts...)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteTo(templ_7745c5c3_ElementWriter)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ.ReleaseBuffer(templ_7745c5c3_Buffer)
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 61, "><header><h3>Input</h3><span class=\"help\" data-field=\"origin\"></span> <button type=\"button\" class=\"link\" data-sample=\"paste\">Paste a sample</button> <button type=\"button\" class=\"link\" data-sample=\"upload\">Upload</button> <button type=\"button\" class=\"link\" data-sample=\"clear\" hidden>Use the flow's data</button></header><textarea rows=\"4\" aria-label=\"Sample\" placeholder=\"Paste CSV, JSON or XML here to try the settings on it.\" spellcheck=\"false\" hidden></textarea><div class=\"data\" data-field=\"input\"></div><p class=\"alert warning\" data-field=\"partial\" hidden></p><p class=\"alert\" data-field=\"error\" hidden></p><div class=\"outputs\" data-field=\"outputs\" aria-live=\"polite\"></div><section data-field=\"explanation\" hidden><h3>SQL</h3><pre></pre></section></aside>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

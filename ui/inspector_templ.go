@@ -124,7 +124,7 @@ func inspector(plan *flow.Plan, s *flow.Step) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "</p><p class=\"alert\" data-field=\"problem\" hidden></p><p class=\"alert warning\" data-field=\"quarantine\" hidden><span></span> <button class=\"button\" data-replay>Replay</button> <button class=\"button\" data-drop>Drop</button></p><dl class=\"figures\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "</p><p class=\"alert\" data-field=\"problem\" hidden></p><p class=\"alert warning\" data-field=\"quarantine\" hidden><span><strong></strong> <small data-field=\"reason\"></small></span> <button class=\"button\" data-replay>Replay</button> <button class=\"button\" data-drop>Drop</button></p><dl class=\"figures\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -544,7 +544,7 @@ func stepNode(s *flow.Step) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if !s.Type.Junction && s.Problems == nil {
+		if !s.Type.Junction {
 			templ_7745c5c3_Err = toggle().Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/weirflow/weir/flow"
@@ -22,7 +23,10 @@ const (
 
 	previewRecords = 10_000
 	previewRows    = 50
-	previewTime    = 3 * time.Second
+	// previewMade is how many FlowFiles a source may make in a preview, and previewBytes how much it may write.
+	previewMade  = 10_000
+	previewBytes = 64 << 20
+	previewTime  = 3 * time.Second
 	// previewDepth is how many processors upstream a preview looks for its input.
 	previewDepth = 8
 )
@@ -69,9 +73,11 @@ func (e *Engine) Preview(ctx context.Context, step *flow.Step, filename string, 
 	p := &Preview{Origin: Given}
 	var input flowfile.FlowFile
 	var err error
-	if content != nil {
+	switch {
+	case step.Type.Source:
+	case content != nil:
 		input, err = e.store(filename, content)
-	} else {
+	default:
 		input, err = e.findInput(ctx, step, p, previewDepth)
 	}
 	if err != nil {
@@ -115,13 +121,12 @@ func (e *Engine) findInput(ctx context.Context, step *flow.Step, p *Preview, dep
 
 // outputFor tries the processor before a link, and returns the first FlowFile that would take the link.
 func (e *Engine) outputFor(ctx context.Context, l *flow.Link, p *Preview, depth int) (f flowfile.FlowFile, found bool) {
-	if l.From.Type.Source {
-		// Nothing bounds how much a source makes.
-		return f, false
-	}
-	input, err := e.findInput(ctx, l.From, p, depth)
-	if err != nil {
-		return f, false
+	var input flowfile.FlowFile
+	if !l.From.Type.Source {
+		var err error
+		if input, err = e.findInput(ctx, l.From, p, depth); err != nil {
+			return f, false
+		}
 	}
 	defer e.repo.Content().Release(input.Content)
 	var probe processors.Probe
@@ -137,7 +142,7 @@ func (e *Engine) outputFor(ctx context.Context, l *flow.Link, p *Preview, depth 
 
 // try runs one session on a node of its own, shows what it transferred to visit, and rolls it back.
 func (e *Engine) try(ctx context.Context, step *flow.Step, input flowfile.FlowFile, probe *processors.Probe, visit func(*item)) error {
-	if step.Processor == nil || !step.Type.Pure || step.Type.Source {
+	if step.Processor == nil || !step.Type.Pure {
 		return ErrInvalid
 	}
 	alone := *step
@@ -146,7 +151,10 @@ func (e *Engine) try(ctx context.Context, step *flow.Step, input flowfile.FlowFi
 		alone.Terminated[r.Name] = true
 	}
 	s := e.newSession(&node{id: step.Definition.ID, log: slog.New(slog.DiscardHandler), wiring: &wiring{Step: &alone}}, time.Now())
-	s.first, s.limit = &repo.Entry{FlowFile: input}, 1
+	var tried processors.Session = &boundedSession{session: s}
+	if !step.Type.Source {
+		tried, s.first, s.limit = s, &repo.Entry{FlowFile: input}, 1
+	}
 	defer s.cancel()
 	defer context.AfterFunc(ctx, s.cancel)()
 	probe.MaxRecords, probe.MaxRows = previewRecords, previewRows
@@ -160,7 +168,7 @@ func (e *Engine) try(ctx context.Context, step *flow.Step, input flowfile.FlowFi
 		if closer, ok := step.Processor.(io.Closer); ok {
 			defer closer.Close()
 		}
-		return step.Processor.Process(probe.Context(s.ctx), s)
+		return step.Processor.Process(probe.Context(s.ctx), tried)
 	})
 	s.closeStreams()
 	defer s.releaseContent()
@@ -173,4 +181,40 @@ func (e *Engine) try(ctx context.Context, step *flow.Step, input flowfile.FlowFi
 		}
 	}
 	return nil
+}
+
+var errTooMuch = fmt.Errorf("a preview stops at %d FlowFiles or %d MB; try it with less", previewMade, previewBytes>>20)
+
+// A boundedSession stops a source, which no input bounds, from making more than a preview needs.
+type boundedSession struct {
+	*session
+	bytes atomic.Int64
+}
+
+func (s *boundedSession) refuse() error {
+	defer s.cancel()
+	return s.spoil(errTooMuch)
+}
+
+func (s *boundedSession) Create(parents ...*flowfile.FlowFile) *flowfile.FlowFile {
+	if len(s.items) >= previewMade {
+		_ = s.refuse()
+	}
+	return s.session.Create(parents...)
+}
+
+func (s *boundedSession) Write(f *flowfile.FlowFile) io.WriteCloser {
+	return boundedWriter{s.session.Write(f), s}
+}
+
+type boundedWriter struct {
+	io.WriteCloser
+	session *boundedSession
+}
+
+func (w boundedWriter) Write(p []byte) (int, error) {
+	if w.session.bytes.Add(int64(len(p))) > previewBytes {
+		return 0, w.session.refuse()
+	}
+	return w.WriteCloser.Write(p)
 }

@@ -129,6 +129,21 @@ func (e *Engine) DropOrphans(id string) (dropped int64, err error) {
 	return dropped, cmp.Or(err, q.Err())
 }
 
+// MoveOrphans gives a connection the FlowFiles of a queue that the flow no longer has, if it has any.
+func (e *Engine) MoveOrphans(id, connection string) error {
+	e.loading.Lock()
+	defer e.loading.Unlock()
+	l, err := e.findLink(connection)
+	if _, inUse := e.findLink(id); err != nil || inUse == nil {
+		return err
+	}
+	defer e.arrived(l.to)
+	for count := int64(1); count > 0 && err == nil; {
+		count, err = e.takeOut(e.repo.Queue(id), maxBatch, func(c *repo.Commit, entry *repo.Entry) { c.Add(l.queue, *entry) })
+	}
+	return err
+}
+
 func (e *Engine) findLink(id string) (*link, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()

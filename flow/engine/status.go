@@ -55,12 +55,16 @@ func (c *Counts) add(d Counts) {
 type ProcessorStatus struct {
 	State State `json:"state"`
 	Counts
+	// Resumes says that an invalid processor was running, and runs again once it is mended.
+	Resumes bool `json:"resumes"`
 	// RecentIn and RecentOut are In and Out over the last five minutes.
 	RecentIn  int64 `json:"recentIn"`
 	RecentOut int64 `json:"recentOut"`
 	// Tasks is the number of sessions at work.
 	Tasks       int   `json:"tasks"`
 	Quarantined int64 `json:"quarantined"`
+	// QuarantineReason says why the first FlowFile in the quarantine failed.
+	QuarantineReason string `json:"quarantineReason"`
 	// Problem is the error that keeps it from working, if there is one.
 	Problem string `json:"problem"`
 }
@@ -89,11 +93,21 @@ func (e *Engine) Status() Status {
 		quarantined, _ := n.quarantine.Size()
 		in, out := n.recent.sum(now)
 		status.Processors[n.id] = ProcessorStatus{
-			State: n.state(), Counts: n.counts, RecentIn: in, RecentOut: out, Tasks: len(n.sessions), Quarantined: quarantined,
+			State: n.state(), Resumes: n.running && n.isInvalid(), QuarantineReason: e.quarantineReason(n, now),
+			Counts: n.counts, RecentIn: in, RecentOut: out, Tasks: len(n.sessions), Quarantined: quarantined,
 			Problem: cmp.Or(e.problemOf(n), damageOf(n.quarantine)),
 		}
 	}
 	return status
+}
+
+func (e *Engine) quarantineReason(n *node, now time.Time) string {
+	f, found := n.quarantine.Peek(now)
+	if !found {
+		return ""
+	}
+	e.repo.Content().Release(f.Content)
+	return describeFailure(&f)
 }
 
 func (e *Engine) problemOf(n *node) string {

@@ -74,9 +74,12 @@ type generate struct {
 	seed [32]byte
 }
 
-func (g *generate) Process(_ context.Context, s processors.Session) error {
+func (g *generate) Process(ctx context.Context, s processors.Session) error {
 	var previous *flowfile.FlowFile
 	for range g.BatchSize {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		f := s.Create()
 		if g.MIMEType != "" {
 			f.Set(flowfile.MIMEType, g.MIMEType)

@@ -43,7 +43,7 @@ export function fitFilters(form) {
     const fitting = isComputed ? ordering : operatorsFor(type === "alias" ? "" : type);
     for (const option of select.options) option.hidden = option.disabled = !option.selected && fitting?.includes(option.value) === false;
     const values = row.querySelector(".values");
-    if (values) fitValues(values, select.value);
+    if (values && !select.value.includes("#{")) fitValues(values, select.value);
   }
 }
 
@@ -53,8 +53,11 @@ export function fitFilters(form) {
  */
 function fitValues(holder, operator) {
   const inputs = [...holder.querySelectorAll("input")];
-  const wanted = operator.endsWith("in") ? inputs.findLastIndex(({ value }) => value) + 2 : operator === "between" ? 2 : 1;
-  inputs.slice(wanted).forEach((input) => input.remove());
+  const wanted = operator.endsWith("in") ? Math.max(inputs.findLastIndex(({ value }) => value), inputs.findLastIndex((input) => input.hasAttribute("value"))) + 2 : operator === "between" ? 2 : 1;
+  for (const input of inputs.slice(wanted)) {
+    holder.closest(".field")?.setAttribute("data-edited", "");
+    input.remove();
+  }
   for (let n = inputs.length; n < wanted; n++) holder.append(make("input", { ariaLabel: `Value ${n + 1}`, placeholder: operator === "between" ? "and" : "another" }));
 }
 
@@ -64,12 +67,18 @@ let current = -1;
 /** @param {Event} event */
 const columnInput = (event) => (event.target instanceof HTMLInputElement && closest(event, '[data-widget="column"]') ? event.target : null);
 
-/** In arithmetic, only the name after the last operator is completed. */
-const lastName = /[^-+*/%()\s][^-+*/%()]*$|$/;
+/**
+ * Returns the part of a text that is being completed: all of it, or in arithmetic the name after the last operator.
+ * @param {HTMLInputElement} input
+ */
+function completing(input) {
+  const isName = columnsFor(input.closest("li") ?? input).some(({ name }) => name.toLowerCase().includes(input.value.toLowerCase()));
+  return isName ? input.value : (input.value.match(/[^-+*/%()\s][^-+*/%()]*$|$/)?.[0] ?? "");
+}
 
 /** @param {HTMLInputElement} input */
 function suggest(input) {
-  const typed = input.value.match(lastName)?.[0].toLowerCase() ?? "";
+  const typed = completing(input).toLowerCase();
   const matching = columnsFor(input.closest("li") ?? input).filter(({ name }) => name.toLowerCase().includes(typed)).slice(0, 100);
   close();
   if (!matching.length || matching.some(({ name }) => name === input.value)) return;
@@ -92,7 +101,7 @@ function close() {
  * @param {Element | null | undefined} option
  */
 function accept(input, option) {
-  input.value = input.value.replace(lastName, () => option?.firstElementChild?.textContent ?? "");
+  input.value = input.value.slice(0, input.value.length - completing(input).length) + (option?.firstElementChild?.textContent ?? "");
   input.dispatchEvent(new Event("input", { bubbles: true }));
   close();
 }

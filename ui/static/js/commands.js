@@ -2,7 +2,7 @@
 
 import { pathOf, send } from "./api.js";
 import { addByName, connectSelected, freeCorner } from "./building.js";
-import { closest, find, findDialog } from "./dom.js";
+import { closest, debounced, find, findDialog } from "./dom.js";
 import { edit, redo, undo } from "./edits.js";
 import { openForm } from "./form.js";
 import { grid, on } from "./geometry.js";
@@ -46,11 +46,21 @@ async function layOut() {
   if (await edit("POST flow/move", { positions, bends: Object.fromEntries([...scene.edges.keys()].map((id) => [id, []])) })) fit();
 }
 
-/** @type {(dx: number, dy: number) => unknown} */
+/** @type {(() => unknown) | undefined} */
+let saveNudges;
+// A row of presses makes one revision.
+const saveNudgesSoon = debounced(() => {
+  scene.frozen = false;
+  saveNudges?.();
+}, 300);
+
+/** @type {(dx: number, dy: number) => void} */
 function nudge(dx, dy) {
+  if (!selectedItems().length) return;
   const { shift, save } = mover(selectedItems());
   shift(dx * grid, dy * grid);
-  return selectedItems().length && save();
+  [scene.frozen, saveNudges] = [true, save];
+  saveNudgesSoon();
 }
 
 /** @type {Map<string, () => unknown>} */
@@ -74,6 +84,7 @@ const commands = new Map(Object.entries({
   zoomIn: () => zoom(1.25),
   zoomOut: () => zoom(0.8),
   palette: () => find("#palette").toggleAttribute("hidden"),
+  inspect: () => document.dispatchEvent(new Event("inspect")),
   help: () => findDialog("#shortcuts").showModal(),
   left: () => nudge(-1, 0),
   right: () => nudge(1, 0),
@@ -82,7 +93,7 @@ const commands = new Map(Object.entries({
 }));
 
 const keys = new Map(Object.entries({
-  "/": "add", "?": "help", enter: "open", c: "connect", l: "layout", f: "fit", delete: "delete", backspace: "delete", escape: "back",
+  "/": "add", "?": "help", i: "inspect", enter: "open", c: "connect", l: "layout", f: "fit", delete: "delete", backspace: "delete", escape: "back",
   "+": "zoomIn", "=": "zoomIn", "-": "zoomOut", arrowleft: "left", arrowright: "right", arrowup: "up", arrowdown: "down",
   "ctrl z": "undo", "ctrl shift z": "redo", "ctrl y": "redo", "ctrl d": "duplicate", "ctrl g": "group", "ctrl a": "selectAll", "ctrl f": "search",
 }));

@@ -39,7 +39,9 @@ export function applyConditions(root) {
     const [, key = "", column, not, values = ""] = field.dataset.when?.match(/^(\w+)(?:\.(\w+))?(!?)=(.*)$/) ?? [];
     const other = fieldIn(field.parentElement?.closest("[data-object]") ?? root, key);
     const texts = other && column ? rowsOf(other).map((row) => textOf(fieldIn(row, column))) : [textOf(other)];
-    const applies = texts.some((text) => values.split("|").includes(text) !== Boolean(not));
+    // A parameter could stand for anything, and what is set stays until the user has made it needless.
+    const applies = texts.some((text) => text.includes("#{") || values.split("|").includes(text) !== Boolean(not)) ||
+      (!column && field.dataset.original !== undefined && other?.dataset.edited === undefined);
     if (field.dataset.otherwise === undefined) {
       field.hidden = !applies;
     } else {
@@ -56,6 +58,8 @@ export class Reading {
     this.form = form;
     /** @type {Map<string, HTMLElement>} */
     this.places = new Map();
+    /** What keeps the form from being sent at all. */
+    this.refusal = form.querySelector("[data-required]:not(:has(:checked))") ? "Choose at least one relationship." : "";
     const root = find("[data-root]", form);
     const settings = this.object(root, `${form.dataset.where}|`);
     /** In a patch, null removes a key. */
@@ -84,6 +88,7 @@ export class Reading {
   field(field, prefix) {
     /** @type {<T>(list: T[]) => T[] | null} */
     const unlessEmpty = (list) => (list.length ? list : null);
+    if (field.dataset.original !== undefined && field.dataset.edited === undefined) return JSON.parse(field.dataset.original);
     const values = () => findAll("input", field).flatMap((input) => (input instanceof HTMLInputElement ? input : []));
     switch (field.dataset.kind) {
       case "object":
@@ -99,7 +104,7 @@ export class Reading {
         return unlessEmpty(values().filter(({ checked }) => checked).map(({ value }) => value));
       case "many": {
         const texts = values().map(({ value }) => value);
-        return texts.length > 1 ? texts.filter(Boolean) : texts[0] || (field.dataset.set === undefined ? null : "");
+        return texts.length > 1 ? texts.filter(Boolean) : (texts[0] ?? "");
       }
       case "secret":
         return controlIn(field).value || controlIn(field).dataset.reference || null;
@@ -111,19 +116,20 @@ export class Reading {
         }
       case "boolean":
       case "choice":
-        return textOf(field) === field.dataset.default && field.dataset.set === undefined ? null : textOf(field) || null;
+        return textOf(field) === field.dataset.default ? null : textOf(field) || null;
       default:
         return controlIn(field).value || null;
     }
   }
 
   /**
-   * Passes over rows whose first cell is empty, such as one that has just been added.
+   * Passes over rows with nothing in them, such as one that has just been added.
    * @param {HTMLElement} field
    * @param {string} path
    */
   table(field, path) {
-    return rowsOf(field).filter((row) => controlIn(row).value).map((row, i) => {
+    const isFilled = (/** @type {HTMLElement} */ row) => row.querySelector("[data-original]:not([data-edited])") ?? [...row.querySelectorAll("input")].some(({ value }) => value);
+    return rowsOf(field).filter(isFilled).map((row, i) => {
       this.places.set(`${path}[${i + 1}]`, row);
       return this.object(row, `${path}[${i + 1}].`);
     });
@@ -146,33 +152,52 @@ export class Reading {
    * @param {string} prefix
    */
   pairs(field, prefix) {
+    const names = new Set();
     const entries = rowsOf(field).filter((row) => controlIn(row).value).map((row) => {
       const name = controlIn(row).value;
       const isService = field.dataset.kind === "services";
       this.places.set(isService ? `service ${name}|` : prefix.replace(/dynamic\.$/, "") + name, row);
-      return [name, isService ? (this.service(row, `service ${name}|`) ?? {}) : /** @type {HTMLInputElement} */ (row.children[1]).value];
+      if (names.has(name)) this.refusal = `Two rows are named ${name}.`;
+      names.add(name);
+      if (isService) return [name, this.service(row, `service ${name}|`) ?? {}];
+      const { value, dataset } = /** @type {HTMLInputElement} */ (row.children[1]);
+      return [name, dataset.original === undefined || dataset.edited !== undefined ? value : JSON.parse(dataset.original)];
     });
     return entries.length ? Object.fromEntries(entries) : null;
+  }
+
+  /**
+   * Returns a problem at each cell that has the column which a preview has missed.
+   * @param {string} error
+   * @returns {import("./submit.js").Problem[]}
+   */
+  blame(error) {
+    const [message = "", name] = error.match(/the input has no column "(.*?)"(?:; .*|,.*)$/) ?? [];
+    const cells = [...this.places].filter(([, place]) => name && place.dataset.widget === "column" && textOf(place).split(/[-+*/%()]/).concat(textOf(place)).some((word) => word.trim() === name));
+    return cells.map(([path]) => ({ where: this.form.dataset.where ?? "", property: path.slice(path.lastIndexOf("|") + 1), message }));
   }
 
   /**
    * Shows each problem at the nearest field that its path leads to, and the rest at the foot.
    * @param {import("./submit.js").Problem[]} problems
    * @param {string} [refusal]
+   * @param {Set<string>} [old] the problems that other things had already, as JSON
    */
-  show(problems, refusal = "") {
+  show(problems, refusal = "", old = new Set()) {
     for (const error of findAll(".error", this.form)) error.textContent = "";
     for (const control of findAll("[aria-invalid]", this.form)) control.ariaInvalid = null;
     const foot = find("[data-other]", this.form);
-    foot.textContent = refusal;
-    for (const { where, property = "", message } of problems) {
-      if (where !== this.form.dataset.where && !this.places.has(`${where}|`)) continue;
+    foot.textContent = this.refusal || refusal;
+    const { own = [], others = [] } = Object.groupBy(problems, ({ where }) => (where === this.form.dataset.where || this.places.has(`${where}|`) ? "own" : "others"));
+    const [caused, ...more] = others.filter((problem) => !old.has(JSON.stringify(problem)));
+    if (caused) foot.textContent += ` This affects ${caused.where}${more.length ? ` and ${more.length} more` : ""}: ${caused.message}`;
+    for (const { where, property = "", message } of own) {
       let path = `${where}|${property}`;
       while (!this.places.has(path) && !path.endsWith("|")) path = path.replace(/(\[\d+\]|\.?[^.|[]*)$/, "");
       const place = this.places.get(path);
       const error = (place?.matches(".cell") ? place.parentElement : place)?.querySelector(":scope > .error") ?? foot;
       const said = message.replace(/^it is required\..*/s, "it is required").replace(/; connect it, or drop.*/, "; connect it, or drop its FlowFiles");
-      error.textContent += `${error.textContent && " "}${place?.matches(".cell") ? `${place.dataset.key}: ${said}` : said.charAt(0).toUpperCase() + said.slice(1)}${said.endsWith("?") ? "" : "."}`;
+      error.textContent += `${error.textContent && " "}${place?.matches(".cell") && said.startsWith("it ") ? `${place.dataset.key}: ${said}` : said.charAt(0).toUpperCase() + said.slice(1)}${said.endsWith("?") ? "" : "."}`;
       if (place?.matches(".field") && place.querySelector(":scope > label")) controlIn(place).ariaInvalid = "true";
       error.closest("details")?.setAttribute("open", "");
     }

@@ -38,6 +38,10 @@ function showState(node, state, text, { problem, quarantined }) {
   if (!(toggle instanceof HTMLElement)) return;
   toggle.title = state === "running" ? "Stop" : "Start";
   toggle.ariaLabel = `${toggle.title} ${node.ariaLabel}`;
+  if (node.classList.contains("invalid")) {
+    toggle.title = "It runs again once it is valid. Click to keep it stopped.";
+    return;
+  }
   node.classList.toggle("troubled", problem !== "");
   setField(node, "state", text);
   Object.assign(find(".trouble", node), {
@@ -50,7 +54,7 @@ function showProcessor(item) {
   const processor = status.processors.get(item.id);
   if (!processor) return;
   const text = { running: "Running", stopping: "Stopping", stopped: "Stopped", invalid: "" }[processor.state];
-  showState(item.element, processor.state, text, processor);
+  showState(item.element, processor.resumes ? "running" : processor.state, text, processor);
   setField(item.element, "in", short(processor.recentIn));
   setField(item.element, "out", short(processor.recentOut));
   glow(item, processor.out);
@@ -61,7 +65,7 @@ function showGroup({ element }) {
   const members = /** @type {string[]} */ (JSON.parse(element.dataset.members ?? "[]")).flatMap((id) => status.processors.get(id) ?? []);
   const { running = [], invalid = [] } = Object.groupBy(members, ({ state }) => state);
   const text = `${running.length} of ${members.length} running${invalid.length ? `, ${invalid.length} invalid` : ""}`;
-  showState(element, running.length ? "running" : "stopped", text, {
+  showState(element, running.length || invalid.some(({ resumes }) => resumes) ? "running" : "stopped", text, {
     problem: running.find(({ problem }) => problem)?.problem ?? "", quarantined: members.reduce((sum, { quarantined }) => sum + quarantined, 0),
   });
 }
@@ -92,7 +96,7 @@ function showSummary() {
     count && `${exact(count)} queued, ${size(bytes)}`,
   ].filter(Boolean).join(" · ");
   find('[data-command="startAll"]').toggleAttribute("disabled", !stopped.length);
-  find('[data-command="stopAll"]').toggleAttribute("disabled", !running.length);
+  find('[data-command="stopAll"]').toggleAttribute("disabled", !running.length && !invalid.some(({ resumes }) => resumes));
 }
 
 /** @param {import("./live.js").Message} [message] limits the work to what it has changed */

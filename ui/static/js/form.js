@@ -7,6 +7,7 @@ import { inTurn, record } from "./edits.js";
 import { applyConditions, Reading } from "./fields.js";
 import { Preview } from "./preview.js";
 import { ask } from "./prompts.js";
+import { onlyEdge, onlyItem } from "./selection.js";
 import { chooseFile } from "./transfer.js";
 
 const dialog = findDialog("#sheet");
@@ -27,8 +28,6 @@ function changeRows(button) {
   if (button.dataset.row === "add" && field) {
     const added = find("li", document.importNode(/** @type {HTMLTemplateElement} */ (find(":scope > template", field)).content, true));
     find(":scope > .rows", field).append(added);
-    // A filter's empty value is empty text.
-    for (const many of findAll('[data-kind="many"]', added)) many.dataset.set = "";
     return controlIn(added).focus();
   }
   if (button.dataset.row === "up") row?.previousElementSibling?.before(row);
@@ -56,12 +55,18 @@ class Sheet {
     this.source = `forms/${pathOf(kind, id)}`;
     this.line = `PATCH ${kind === "flow" ? kind : pathOf(kind, id)}`;
     this.checks = 0;
+    /**
+     * The flow's problems when the form opened.
+     * @type {Set<string> | undefined}
+     */
+    this.known = undefined;
     this.checkSoon = debounced(() => this.check(), 150);
     this.preview = form.querySelector(".preview") ? new Preview(form, id, this.checkSoon, chooseFile) : undefined;
     showTab(form, findAll("[data-tab]", form)[0]?.dataset.tab);
     this.adjust();
     this.initial = JSON.stringify(new Reading(form).patch);
     form.addEventListener("input", async ({ target }) => {
+      if (target instanceof HTMLElement) (target.matches(".pair > *") ? target : target.closest(".field"))?.setAttribute("data-edited", "");
       if (target instanceof HTMLSelectElement && target.dataset.service !== undefined) await changeService(target);
       this.changed();
     });
@@ -96,18 +101,24 @@ class Sheet {
   async check() {
     if (!dialog.open || !this.form.isConnected) return;
     const [reading, turn] = [new Reading(this.form), ++this.checks];
-    this.preview?.update(reading.patch);
+    const previewed = this.preview?.update(reading.patch);
     const answer = await request(this.line, { revision: 0, dryRun: true, settings: reading.patch });
-    if (turn === this.checks) reading.show(answer.ok ? JSON.parse(answer.text).problems : [], answer.ok ? "" : answer.detail);
+    const problems = /** @type {import("./submit.js").Problem[]} */ (answer.ok ? JSON.parse(answer.text).problems : []);
+    this.known ??= new Set(problems.map((problem) => JSON.stringify(problem)));
+    if (turn === this.checks) reading.show(problems, answer.ok ? "" : answer.detail, this.known);
+    const missing = reading.blame((await previewed) ?? "");
+    // A name that is still being typed is no fault yet.
+    if (turn === this.checks && missing.length && !document.querySelector("#suggestions")) reading.show([...problems, ...missing], "", this.known);
   }
 
   async apply() {
     const { form } = this;
     const reading = new Reading(form);
     if (!dialog.open || !this.isChanged()) return dialog.close();
-    if (form.querySelector("[data-required]:not(:has(:checked))")) return reading.show([], "Choose at least one relationship.");
+    if (reading.refusal) return reading.show([]);
     // Edits to other things since the form opened do not make it stale.
     const html = await part(this.source);
+    if (html === "") return reading.show([], "Someone has deleted this meanwhile. Restore it in another tab to apply your settings.");
     const latest = html ? parse(html).dataset : form.dataset;
     const revision = Number(latest.stamp === form.dataset.stamp ? latest.revision : form.dataset.revision);
     const { edited, status, detail } = await record(this.line, { settings: reading.patch }, revision);
@@ -137,10 +148,16 @@ export async function openForm(kind, id) {
   sheet.check();
 }
 
-dialog.addEventListener("cancel", async (event) => {
-  if (!sheet?.isChanged()) return;
+// The browser lets only so many cancel events be prevented, so Escape is taken before it comes to one.
+addEventListener("keydown", async (event) => {
+  if (event.key !== "Escape" || event.defaultPrevented || !dialog.open || document.querySelector("#prompt[open]") || !sheet?.isChanged()) return;
   event.preventDefault();
   if (await ask("Discard your changes?", "They have not been applied.", "Discard")) dialog.close();
 });
-// A typed secret must not stay in the page.
-dialog.addEventListener("close", () => dialog.open || dialog.replaceChildren());
+
+dialog.addEventListener("close", () => {
+  if (dialog.open) return;
+  // A typed secret must not stay in the page.
+  dialog.replaceChildren();
+  (onlyItem() ?? onlyEdge())?.element.focus({ preventScroll: true });
+});

@@ -73,8 +73,8 @@ export function mover(items) {
 }
 
 /**
- * Moves items and their connections to a layer of their own, so that dragging
- * them does not paint the rest again. It returns a function that puts them back.
+ * Moves items and their connections above the rest, where dragging them lays out
+ * nothing else. It returns a function that puts them back.
  * @param {Item[]} items
  */
 function lift(items) {

@@ -42,7 +42,8 @@ export async function refresh() {
   find('[data-field="problem"]', panel).hidden = !processor.problem;
   const quarantine = find('[data-field="quarantine"]', panel);
   quarantine.hidden = !processor.quarantined;
-  find("span", quarantine).textContent = `${counted(processor.quarantined, "FlowFile")} in quarantine`;
+  setField(quarantine, "reason", processor.quarantineReason);
+  find("strong", quarantine).textContent = `${counted(processor.quarantined, "FlowFile")} in quarantine`;
   if (sampledAt === processor.out) return;
   sampledAt = processor.out;
   const html = await part(pathOf("sample", id));

@@ -11,6 +11,8 @@ import { find } from "./dom.js";
  * @property {number} bytesOut
  * @property {number} recentIn
  * @property {number} recentOut
+ * @property {boolean} resumes
+ * @property {string} quarantineReason
  * @property {number} failed
  * @property {number} quarantined
  * @property {string} problem

@@ -76,15 +76,20 @@ export class Preview {
     });
   }
 
-  /** @param {object} settings */
+  /**
+   * Returns the preview's error, if any.
+   * @param {object} settings
+   */
   async update(settings) {
     this.running.abort();
     const { signal } = (this.running = new AbortController());
     this.panel.ariaBusy = "true";
     const answer = await request(`POST ${pathOf("processors", this.id)}/preview`, { settings, filename: given.filename, sample: given.sample }, signal);
-    if (signal.aborted) return;
-    this.show(answer.ok ? JSON.parse(answer.text) : { outputs: [], partial: false, error: answer.detail });
+    if (signal.aborted) return "";
+    const result = /** @type {Result} */ (answer.ok ? JSON.parse(answer.text) : { outputs: [], partial: false, error: answer.detail });
+    this.show(result);
     this.panel.ariaBusy = "false";
+    return result.error ?? "";
   }
 
   /** @param {Result} result */

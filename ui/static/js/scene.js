@@ -38,13 +38,15 @@ let syncing = Promise.resolve();
 export const sync = () => (syncing = syncing.then(fetchScene));
 
 async function fetchScene() {
-  const group = decodeURIComponent(location.hash.slice(1));
+  const group = new URLSearchParams(location.hash.slice(1)).get("group") ?? "";
   const html = scene.frozen ? null : await part(pathOf("canvas", group));
   if (html === "" && group) location.hash = "";
   if (!html || scene.frozen) return;
   const root = parse(html);
   const entered = group !== scene.group || scene.revision < 0;
   Object.assign(scene, { group, revision: Number(root.dataset.revision), index: JSON.parse(root.dataset.index ?? "[]") });
+  // Until the view has been fitted, the browser would lay out every node in full.
+  find("#world").hidden = entered;
   document.title = `${root.dataset.name} · Weir`;
   find("#about").textContent = group ? "" : (root.dataset.description ?? "");
   find("#trail").replaceChildren(...find("nav", root).children);
@@ -54,6 +56,7 @@ async function fetchScene() {
   link();
   placeAll();
   document.dispatchEvent(new CustomEvent("scene", { detail: { entered } }));
+  find("#world").hidden = false;
 }
 
 /**
@@ -167,6 +170,6 @@ export const positionsOf = (items) => Object.fromEntries(items.map(({ id, x, y }
 
 /** @param {string} group */
 export function enter(group) {
-  location.hash = encodeURIComponent(group);
+  location.hash = group && String(new URLSearchParams({ group }));
   return sync();
 }

@@ -62,6 +62,7 @@ func (a *API) addFlow() {
 			return err
 		case b.Replace:
 			c.Replace(d, "Load a flow file")
+			c.IsNewFlow = true
 			return nil
 		}
 		return c.Paste(d, b.Group, b.Position.point())
@@ -102,6 +103,7 @@ func (a *API) openExample(c *editor.Change, id string, terms Edit) error {
 		}
 	}
 	c.Replace(d, "Open the example "+example.Name)
+	c.IsNewFlow = true
 	return nil
 }
 

@@ -20,6 +20,7 @@ import (
 
 const (
 	maxCell    = 200
+	maxError   = 1000
 	maxColumns = 200
 )
 
@@ -65,8 +66,8 @@ func (a *API) preview(ctx context.Context, in *PreviewRequest) (*JSON[Preview], 
 	if err != nil {
 		return nil, err
 	}
-	if !step.Type.Pure || step.Type.Source {
-		return nil, editor.Refusal("Only a processor that takes input and has no outside effect can be previewed.")
+	if !step.Type.Pure {
+		return nil, editor.Refusal("Only a processor that has no outside effect can be previewed.")
 	}
 	out := Preview{Outputs: []Data{}}
 	invalid := step.Processor == nil
@@ -89,11 +90,13 @@ func (a *API) preview(ctx context.Context, in *PreviewRequest) (*JSON[Preview], 
 		return nil, err
 	}
 	out.Origin, out.Filename, out.Partial = p.Origin, p.Input.FlowFile.Get(flowfile.Filename), p.Partial
-	out.Input = new(dataOf("", p.Input, p.Probe.Input))
+	if !step.Type.Source {
+		out.Input = new(dataOf("", p.Input, p.Probe.Input))
+	}
 	switch {
 	case invalid:
 	case err != nil:
-		out.Error = err.Error()
+		out.Error = clipped(err.Error(), maxError)
 	default:
 		out.addOutputs(p)
 	}
@@ -137,7 +140,7 @@ func (out *Preview) addOutputs(p *engine.Preview) {
 	// In reverse order of name, success comes before the others.
 	for _, relationship := range slices.Backward(slices.Sorted(maps.Keys(p.Outputs))) {
 		if sample := p.Outputs[relationship]; relationship == processors.Failure {
-			out.Error = sample.FlowFile.Get(flowfile.Failure)
+			out.Error = clipped(sample.FlowFile.Get(flowfile.Failure), maxError)
 		} else if table := p.Probe.Outputs[relationship]; table != nil || p.Probe.Input == nil {
 			out.Outputs = append(out.Outputs, dataOf(relationship, sample, table))
 		}
@@ -152,13 +155,13 @@ func dataOf(relationship string, sample engine.Sample, table *processors.Table) 
 	}
 	d.Count = table.Count
 	for _, f := range table.Schema.Fields {
-		d.Columns = append(d.Columns, Column{f.Name, f.Type.String()})
+		d.Columns = append(d.Columns, Column{clipped(f.Name, maxError), f.Type.String()})
 	}
 	for _, row := range table.Rows {
 		cells := make([]*string, min(len(row.Items()), maxColumns))
 		for i := range cells {
 			if v := row.Items()[i]; v.Kind() != record.Null {
-				cells[i] = new(clipped(v.String()))
+				cells[i] = new(clipped(v.String(), maxCell))
 			}
 		}
 		d.Rows = append(d.Rows, cells)
@@ -166,9 +169,9 @@ func dataOf(relationship string, sample engine.Sample, table *processors.Table) 
 	return d
 }
 
-func clipped(text string) string {
-	if len(text) <= maxCell {
+func clipped(text string, most int) string {
+	if len(text) <= most {
 		return text
 	}
-	return strings.ToValidUTF8(text[:maxCell], "") + "…"
+	return strings.ToValidUTF8(text[:most], "") + "…"
 }

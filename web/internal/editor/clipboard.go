@@ -1,28 +1,22 @@
 package editor
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/weirflow/weir/flow"
 	"github.com/weirflow/weir/processors"
 )
 
-// walk visits every text in some settings.
-func walk(settings []processors.Setting, visit func(text string)) {
-	for _, s := range settings {
-		visit(s.Value.Text)
-		walk(s.Value.Fields, visit)
-		for _, item := range s.Value.Items {
-			walk([]processors.Setting{{Value: item}}, visit)
-		}
-	}
-}
-
 // mentions returns the names that a flow's processors and connections may refer
 // to, directly or not: those of parameters and secrets, and any text that could name a service.
 func mentions(d *flow.Definition, alsoServices bool) map[string]bool {
 	seen := map[string]bool{}
 	var visit func(string)
+	visitAll := func(settings ...[]processors.Setting) {
+		walk(slices.Concat(settings...), func(text *string) { visit(*text) })
+	}
 	visit = func(text string) {
 		if seen[text] {
 			return
@@ -38,15 +32,15 @@ func mentions(d *flow.Definition, alsoServices bool) map[string]bool {
 		}
 		for _, s := range d.Services {
 			if s.ID == text {
-				walk(slices.Concat(s.Properties, s.Dynamic), visit)
+				visitAll(s.Properties, s.Dynamic)
 			}
 		}
 	}
 	for _, p := range d.Processors {
-		walk(slices.Concat(p.Properties, p.Dynamic, p.Schedule), visit)
+		visitAll(p.Properties, p.Dynamic, p.Schedule)
 	}
 	for _, c := range d.Connections {
-		walk(c.BackPressure, visit)
+		visitAll(c.BackPressure)
 	}
 	for i := 0; alsoServices && i < len(d.Services); i++ {
 		visit(d.Services[i].ID)
@@ -80,8 +74,7 @@ func Extract(whole *flow.Definition, ids []string) (*flow.Definition, error) {
 func (c *Change) Replace(d *flow.Definition, summary string) { c.Definition, c.Summary = d, summary }
 
 // Paste adds another flow's things to a group, with their top left corner at a
-// point. They get new ids where theirs are taken. A parameter or service whose
-// name the flow has already is used as it is there.
+// point. They get new ids where theirs are taken.
 func (c *Change) Paste(d *flow.Definition, group string, at *flow.Point) error {
 	if _, err := flow.Draft(d, c.editor.registry); err != nil {
 		return err
@@ -107,6 +100,7 @@ func (c *Change) Paste(d *flow.Definition, group string, at *flow.Point) error {
 		}
 		return flow.Point{X: p.X + at.X - area.min.X, Y: p.Y + at.Y - area.min.Y}
 	}
+	c.pasteScope(d)
 	c.pasteConnections(d, renamed, shifted)
 	for _, n := range nodes {
 		if *n.group == "" && *n.position != nil {
@@ -126,7 +120,6 @@ func (c *Change) Paste(d *flow.Definition, group string, at *flow.Point) error {
 		l.ID = renamed[l.ID]
 		c.Labels = append(c.Labels, l)
 	}
-	c.pasteScope(d)
 	c.Summary = "Paste " + c.describe(c.Created)
 	return nil
 }
@@ -148,15 +141,79 @@ func (c *Change) pasteConnections(d *flow.Definition, renamed map[string]string,
 	}
 }
 
+// pasteScope adds d's parameters, secrets and services. One whose name the flow has
+// with other settings gets a new name, so that what is pasted does what it did.
 func (c *Change) pasteScope(d *flow.Definition) {
-	known := func(p flow.Parameter) bool {
-		return slices.ContainsFunc(slices.Concat(c.Parameters, c.Secrets), func(own flow.Parameter) bool { return own.Name == p.Name })
+	// Renaming one changes those that refer to it, which may then differ as well.
+	for again := true; again; {
+		again = c.renameParameter(d) || c.renameService(d)
 	}
+	known := func(p flow.Parameter) bool { return hasParameter(c.Definition, p.Name) }
 	c.Parameters = append(c.Parameters, slices.DeleteFunc(d.Parameters, known)...)
 	c.Secrets = append(c.Secrets, slices.DeleteFunc(d.Secrets, known)...)
+	c.Services = append(c.Services, slices.DeleteFunc(d.Services, func(s flow.Service) bool { return hasService(c.Definition, s.ID) })...)
+}
+
+func hasParameter(d *flow.Definition, name string) bool {
+	return slices.ContainsFunc(slices.Concat(d.Parameters, d.Secrets), func(p flow.Parameter) bool { return p.Name == name })
+}
+
+func hasService(d *flow.Definition, id string) bool {
+	return slices.ContainsFunc(d.Services, func(s flow.Service) bool { return s.ID == id })
+}
+
+func freeName(name string, taken func(string) bool) string {
+	free := name
+	for n := 2; taken(free); n++ {
+		free = fmt.Sprintf("%s-%d", name, n)
+	}
+	return free
+}
+
+// renameParameter renames the first that clashes, and reports whether there was one.
+func (c *Change) renameParameter(d *flow.Definition) bool {
+	i := slices.IndexFunc(d.Parameters, func(p flow.Parameter) bool {
+		return hasParameter(c.Definition, p.Name) && !slices.Contains(c.Parameters, p)
+	})
+	if i < 0 {
+		return false
+	}
+	old := d.Parameters[i].Name
+	d.Parameters[i].Name = freeName(old, func(name string) bool { return hasParameter(c.Definition, name) || hasParameter(d, name) })
+	reference := regexp.MustCompile(`#\{\s*['"]?` + regexp.QuoteMeta(old) + `['"]?\s*\}`)
+	replace := func(text *string) { *text = reference.ReplaceAllLiteralString(*text, "#{"+d.Parameters[i].Name+"}") }
+	for j := range d.Parameters {
+		replace(&d.Parameters[j].Value)
+	}
 	for _, s := range d.Services {
-		if !slices.ContainsFunc(c.Services, func(own flow.Service) bool { return own.ID == s.ID }) {
-			c.Services = append(c.Services, s)
+		walk(s.Properties, replace)
+		walk(s.Dynamic, replace)
+	}
+	for _, p := range d.Processors {
+		for _, settings := range [][]processors.Setting{p.Properties, p.Dynamic, p.Schedule} {
+			walk(settings, replace)
 		}
 	}
+	for _, connection := range d.Connections {
+		walk(connection.BackPressure, replace)
+	}
+	return true
+}
+
+func (c *Change) renameService(d *flow.Definition) bool {
+	ours, theirs := c.Value().Get("services"), d.Value().Get("services")
+	i := slices.IndexFunc(d.Services, func(s flow.Service) bool {
+		return hasService(c.Definition, s.ID) && !ours.Get(s.ID).Equal(theirs.Get(s.ID))
+	})
+	if i < 0 {
+		return false
+	}
+	old := d.Services[i].ID
+	d.Services[i].ID = freeName(old, func(id string) bool { return hasService(c.Definition, id) || hasService(d, id) })
+	rewriteProperties(d, c.editor.registry, func(p processors.Property, v *processors.Value) {
+		if p.Kind == processors.ServiceKind && v.Text == old {
+			v.Text = d.Services[i].ID
+		}
+	})
+	return true
 }

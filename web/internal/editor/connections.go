@@ -18,9 +18,10 @@ func (c *Change) connection(id string) *flow.Connection {
 	return nil
 }
 
+// connectionID passes over the id of a deleted connection that still holds FlowFiles.
 func (c *Change) connectionID(from, to string) string {
 	id := from + "->" + to
-	for n := 2; c.connection(id) != nil; n++ {
+	for n := 2; c.connection(id) != nil || c.status.Queues[id].Count > 0; n++ {
 		id = fmt.Sprintf("%s->%s:%d", from, to, n)
 	}
 	return id
@@ -57,8 +58,8 @@ func (c *Change) Connect(from, to string, relationships []string) {
 }
 
 // reattach gives a connection other ends. It keeps its id, and so its queue, if that may hold FlowFiles.
-func (c *Change) reattach(connection *flow.Connection, from, to string, status engine.Status) {
-	if status.Queues[connection.ID].Count == 0 && status.Processors[connection.From].State != engine.Running {
+func (c *Change) reattach(connection *flow.Connection, from, to string) {
+	if c.status.Queues[connection.ID].Count == 0 && c.status.Processors[connection.From].State != engine.Running {
 		connection.ID = c.connectionID(from, to)
 	}
 	connection.From, connection.To, connection.Bends = from, to, nil
@@ -77,8 +78,11 @@ func (c *Change) Insert(id, connectionID string) error {
 	to := connection.To
 	c.Summary = fmt.Sprintf("Insert %s between %s and %s", c.nameOf(id), c.nameOf(connection.From), c.nameOf(to))
 	c.makeRoom(p, c.processor(connection.From), c.processor(to))
-	c.reattach(connection, connection.From, id, c.editor.engine.Status())
-	c.unterminate(c.link(id, to, []string{t.Relationships[0].Name}))
+	c.reattach(connection, connection.From, id)
+	limits := connection.BackPressure
+	onward := c.link(id, to, []string{t.Relationships[0].Name})
+	onward.BackPressure = limits
+	c.unterminate(onward)
 	return nil
 }
 
@@ -147,7 +151,7 @@ func isPort(p *flow.Processor) bool {
 
 // addPorts keeps each old queue on the way to its old end, so that its FlowFiles go where they were going.
 func (c *Change) addPorts(group string, inside map[string]bool, area box, newID func(string) string) {
-	status, ports, rows := c.editor.engine.Status(), map[string]string{}, map[string]int{}
+	ports, rows := map[string]string{}, map[string]int{}
 	for i := range len(c.Connections) {
 		old := c.Connections[i]
 		if inside[old.From] == inside[old.To] {
@@ -167,12 +171,12 @@ func (c *Change) addPorts(group string, inside map[string]bool, area box, newID 
 			port, ports[old.To], c.Processors = p.ID, p.ID, append(c.Processors, p)
 		}
 		if exists {
-			c.reattach(&c.Connections[i], old.From, port, status)
+			c.reattach(&c.Connections[i], old.From, port)
 			continue
 		}
-		c.reattach(&c.Connections[i], port, old.To, status)
+		c.reattach(&c.Connections[i], port, old.To)
 		c.Connections[i].Relationships = nil
-		c.link(old.From, port, old.Relationships)
+		c.link(old.From, port, old.Relationships).BackPressure = old.BackPressure
 	}
 }
 

@@ -110,8 +110,12 @@ type Change struct {
 	Summary string
 	// Created lists the new things to select.
 	Created []string
+	// IsNewFlow stops every processor: that one with the same id was running says nothing about it.
+	IsNewFlow bool
 
 	editor *Editor
+	// status is the engine's when the edit began.
+	status engine.Status
 	newIDs []string
 }
 
@@ -131,7 +135,7 @@ func (e *Editor) Apply(edit Edit, change func(*Change) error) (Result, error) {
 		return Result{}, Conflict(fmt.Sprintf("The flow has changed since you last saw it. The latest edit, by %s, was: %s.", e.latest.User, e.latest.Summary))
 	}
 	old := e.engine.Plan()
-	c := &Change{Definition: old.Definition.Clone(), editor: e}
+	c := &Change{Definition: old.Definition.Clone(), editor: e, status: e.engine.Status()}
 	c.place(edit.Positions)
 	if err := change(c); err != nil {
 		return Result{}, err
@@ -162,14 +166,23 @@ func (e *Editor) save(edit Edit, c *Change, old, plan *flow.Plan) error {
 	case bytes.Equal(text, e.text) && len(secrets) == 0:
 		return nil
 	}
+	var heirs map[string]string
+	if !c.IsNewFlow {
+		heirs = heirsOf(old, plan)
+	}
 	// Asking first spares the running processors a pause for an edit that is refused anyway.
-	if err := e.checkQueues(edit, old, plan); err != nil {
+	if err := e.checkQueues(edit, old, plan, heirs); err != nil {
 		return err
 	}
-	return e.engine.LoadIf(plan, func() error {
+	err = e.engine.LoadIf(plan, func() error {
 		revision := Revision{Number: e.latest.Number + 1, Time: time.Now(), User: edit.User, Summary: c.Summary}
-		if err := e.checkQueues(edit, old, plan); err != nil {
+		if err := e.checkQueues(edit, old, plan, heirs); err != nil {
 			return err
+		}
+		if ids := replaced(old, plan, c.IsNewFlow); ids != nil {
+			if err := e.engine.Stop(ids...); err != nil {
+				return err
+			}
 		}
 		if err := e.store(revision, text, secrets, c.newIDs); err != nil {
 			return err
@@ -178,28 +191,10 @@ func (e *Editor) save(edit Edit, c *Change, old, plan *flow.Plan) error {
 		e.number.Store(revision.Number)
 		return nil
 	})
-}
-
-func (e *Editor) checkQueues(edit Edit, old, plan *flow.Plan) error {
-	if edit.Confirmed {
-		return nil
+	for from, to := range heirs {
+		if err == nil {
+			err = e.engine.MoveOrphans(from, to)
+		}
 	}
-	status := e.engine.Status()
-	for _, l := range plan.Links {
-		delete(status.Queues, l.ID)
-	}
-	for _, s := range plan.Steps {
-		delete(status.Processors, s.Definition.ID)
-	}
-	var held int64
-	for _, l := range old.Links {
-		held += status.Queues[l.ID].Count
-	}
-	for _, p := range status.Processors {
-		held += p.Quarantined
-	}
-	if held > 0 {
-		return HoldsData(held)
-	}
-	return nil
+	return err
 }

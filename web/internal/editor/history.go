@@ -116,8 +116,11 @@ func (c *Change) Revert(number int64) error {
 	if err = cmp.Or(err, beforeErr); err != nil {
 		return err
 	}
+	if before.Value().Equal(after.Value()) {
+		return Conflict("A secret's new value cannot be undone. Type the old one again.")
+	}
 	const clash = Conflict("That cannot be undone, because the same part of the flow has been changed since.")
-	merged, ok := revert(keyed(before), keyed(after), keyed(c.Definition))
+	merged, ok := revert(keyed(before), keyed(after), keyed(c.Definition), 0)
 	if !ok || c.setKeyed(merged) != nil {
 		return clash
 	}
@@ -137,21 +140,26 @@ func (c *Change) Revert(number int64) error {
 }
 
 // revert is a three-way merge that takes current from after back to before.
-func revert(before, after, current processors.Value) (merged processors.Value, ok bool) {
+func revert(before, after, current processors.Value, depth int) (merged processors.Value, ok bool) {
+	// At this depth lie a thing's properties or its schedule, which are left out while they are empty.
+	const settingsDepth = 3
+	isObject := func(v processors.Value) bool {
+		return v.Shape == processors.Object || v.Shape == processors.Unset && depth == settingsDepth
+	}
 	switch {
 	case before.Equal(after), before.Equal(current):
 		return current, true
 	case after.Equal(current):
 		return before, true
-	case before.Shape != processors.Object || after.Shape != processors.Object || current.Shape != processors.Object:
+	case !isObject(before) || !isObject(after) || !isObject(current):
 		return merged, false
 	}
-	merged = current
+	merged = processors.Value{Shape: processors.Object, Fields: current.Fields}
 	previous := ""
 	added := slices.DeleteFunc(slices.Clone(after.Fields), func(s processors.Setting) bool { return before.Get(s.Key).Shape != processors.Unset })
 	for _, field := range slices.Concat(before.Fields, added) {
 		was, is := before.Get(field.Key), merged.Get(field.Key)
-		v, ok := revert(was, after.Get(field.Key), is)
+		v, ok := revert(was, after.Get(field.Key), is, depth+1)
 		if !ok {
 			return merged, false
 		}

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,9 +24,10 @@ const (
 	secretsScope = "web/secrets"
 	keyFile      = "secret.key"
 	keyVariable  = "WEIR_KEY"
-	// generatedPrefix starts the name of a secret that was typed into a form.
-	generatedPrefix = "secret-"
 )
+
+// generatedName is that of a secret which was typed into a property.
+var generatedName = regexp.MustCompile(`^secret-[a-z2-7]{12}$`)
 
 // A vault keeps the values of secrets encrypted. It forgets none, so that an old revision can be restored.
 type vault struct {
@@ -104,50 +106,16 @@ func (v *vault) changes(old, d *flow.Definition) (map[string][]byte, error) {
 // sealSecrets moves each secret that was typed into a property out of the flow
 // file, under a new name, and drops such names that are no longer used.
 func (c *Change) sealSecrets() {
-	for i, s := range c.Services {
-		c.Services[i].Properties = c.sealed(s.Type, s.Properties)
-	}
-	for i, p := range c.Processors {
-		c.Processors[i].Properties = c.sealed(p.Type, p.Properties)
-	}
-	if len(c.Secrets) > 0 {
-		used := mentions(c.Definition, true)
-		c.Secrets = slices.DeleteFunc(c.Secrets, func(s flow.Parameter) bool { return strings.HasPrefix(s.Name, generatedPrefix) && !used[s.Name] })
-	}
-}
-
-func (c *Change) sealed(typeName string, settings []processors.Setting) []processors.Setting {
-	t, err := c.editor.registry.Lookup(typeName)
-	if err != nil {
-		return settings
-	}
-	return c.sealedAs(t.Properties, settings)
-}
-
-func (c *Change) sealedAs(properties []processors.Property, settings []processors.Setting) []processors.Setting {
-	settings = slices.Clone(settings)
-	for i, s := range settings {
-		at := processors.FindProperty(properties, s.Key)
-		if at < 0 {
-			continue
-		}
-		switch p, v := properties[at], &settings[i].Value; {
-		case p.Kind == processors.ServiceKind && v.Shape == processors.Object:
-			service, _ := v.Component()
-			if sealed := (processors.Value{Shape: processors.Object, Fields: c.sealed(service.Type, service.Properties)}); len(sealed.Fields) > 0 {
-				*v = with(*v, "properties", sealed)
-			}
-		case p.Kind == processors.TableKind:
-			v.Items = slices.Clone(v.Items)
-			for row := range v.Items {
-				v.Items[row].Fields = c.sealedAs(p.Columns, v.Items[row].Fields)
-			}
-		case p.Kind == processors.SecretKind && v.Text != "" && !isReference(v.Text):
-			name := generatedPrefix + strings.ToLower(rand.Text()[:10])
+	rewriteProperties(c.Definition, c.editor.registry, func(p processors.Property, v *processors.Value) {
+		if p.Kind == processors.SecretKind && v.Text != "" && !isReference(v.Text) {
+			name := "secret-" + strings.ToLower(rand.Text()[:12])
 			c.Secrets, v.Text = append(c.Secrets, flow.Parameter{Name: name, Value: v.Text}), "#{"+name+"}"
 		}
+	})
+	if len(c.Secrets) > 0 {
+		used := mentions(c.Definition, true)
+		c.Secrets = slices.DeleteFunc(c.Secrets, func(s flow.Parameter) bool { return generatedName.MatchString(s.Name) && !used[s.Name] })
 	}
-	return settings
 }
 
 func isReference(text string) bool {
