@@ -100,11 +100,11 @@ func look[T any](b *tab, script string) (T, error) {
 	return chromedp.Run(b.ctx, chromedp.Evaluate[T]("(async () => {"+looking+" return "+script+"})()", chromedp.EvalAwaitPromise))
 }
 
-// await waits until a script gives something true.
+// await waits until a script gives something true, on a page whose own scripts have run.
 func (b *tab) await(script string) {
 	b.t.Helper()
 	await(b.t, script, func() bool {
-		holds, _ := look[bool](b, "Boolean("+script+")")
+		holds, _ := look[bool](b, `document.readyState === "complete" && Boolean(`+script+")")
 		return holds
 	})
 }
