@@ -40,8 +40,8 @@ type builtService struct {
 	done     bool
 }
 
-// Processor builds a processor. The type is nil if it is unknown, and the
-// processor is nil if there are problems, here or in a service that it names.
+// Processor builds a processor. The type has the relationships of these settings, and is nil if it is
+// unknown. The processor is nil if there are problems, here or in a service that it names.
 func (b *Builder) Processor(c Component) (Processor, *Type, []Problem) {
 	t, err := b.Registry.Lookup(c.Type)
 	if err == nil && t.IsService() {
@@ -51,7 +51,8 @@ func (b *Builder) Processor(c Component) (Processor, *Type, []Problem) {
 		return nil, nil, []Problem{{Line: c.Line, Message: err.Error()}}
 	}
 	d := decoder{Builder: b}
-	if built := d.build(t, c, ""); built.IsValid() {
+	t = d.configured(t, c)
+	if built := d.build(t, c, ""); built.IsValid() && d.problems == nil {
 		return built.Interface().(Processor), t, nil
 	}
 	return nil, t, d.problems

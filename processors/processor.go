@@ -52,21 +52,6 @@ func (handle each) Process(ctx context.Context, s Session) error {
 	return nil
 }
 
-// The relationships that most processors have.
-const (
-	Success = "success"
-	// Failure is the only one that may be left unconnected without being optional. It then leads to the quarantine.
-	Failure = "failure"
-)
-
-// A Relationship is a way out of a processor.
-type Relationship struct {
-	Name string `json:"name"`
-	Doc  string `json:"doc"`
-	// Optional lets a flow leave it out. What goes there is then dropped.
-	Optional bool `json:"optional,omitempty"`
-}
-
 // An Attribute is one that a processor writes.
 type Attribute struct {
 	Name string `json:"name"`
@@ -78,7 +63,8 @@ type Example struct {
 	Doc string `json:"doc"`
 	// YAML is the processor's entry in a flow file, without its type.
 	YAML string `json:"yaml"`
-	// Filename and Input make the FlowFile that goes in, and Output is the content that goes to success.
+	// Filename and Input make the FlowFile that goes in. Output is the content of the first
+	// FlowFile for the first relationship.
 	Filename string `json:"filename,omitempty"`
 	Input    string `json:"input,omitempty"`
 	Output   string `json:"output,omitempty"`
@@ -93,8 +79,10 @@ type Spec struct {
 	Summary       string         `json:"summary"`
 	Doc           string         `json:"doc,omitempty"`
 	Relationships []Relationship `json:"relationships,omitempty"`
-	Writes        []Attribute    `json:"writes,omitempty"`
-	Example       Example        `json:"example,omitzero"`
+	// Routes, if set, makes each dynamic property a relationship of the same name, and says what goes there.
+	Routes  string      `json:"routes,omitempty"`
+	Writes  []Attribute `json:"writes,omitempty"`
+	Example Example     `json:"example,omitzero"`
 	// Source marks a processor that takes no input, and runs on its schedule.
 	Source bool `json:"source,omitempty"`
 	// Pure promises that the processor has no effect outside its session. It may

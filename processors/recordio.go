@@ -31,7 +31,10 @@ type RecordIO struct {
 	Writer RecordWriter `prop:"recordWriter" doc:"How to write the output. Without it, the output has the input's format."`
 }
 
-func (c RecordIO) source(open record.Opener, f *flowfile.FlowFile) (record.Source, error) {
+// Source returns the records of the content that f has now.
+func (c RecordIO) Source(s Session, f *flowfile.FlowFile) (record.Source, error) {
+	input := *f
+	open := func() (io.ReadCloser, error) { return s.Open(&input) }
 	if c.Reader != nil {
 		return c.Reader.Source(open, f.Attributes)
 	}

@@ -3,11 +3,9 @@ package processors
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/record"
@@ -59,13 +57,13 @@ type RecordJob struct {
 	reader   record.Reader
 	original string
 	outputs  map[string]*RecordOutput
+	parts    []*RecordOutput
 	// probe is nil except in a preview.
 	probe *Probe
 }
 
 func (j *RecordJob) run(ctx context.Context, handle func(context.Context, *RecordJob) error) (err error) {
-	input := *j.FlowFile
-	if j.source, err = j.config.source(func() (io.ReadCloser, error) { return j.Session.Open(&input) }, &input); err != nil {
+	if j.source, err = j.config.Source(j.Session, j.FlowFile); err != nil {
 		return err
 	}
 	if j.probe != nil {
@@ -111,26 +109,42 @@ func (j *RecordJob) Output(relationship string, schema *record.Schema) *RecordOu
 	return o
 }
 
+// Part starts one of many FlowFiles for a relationship. They go on in the order in which they were started.
+// Each holds buffers until it is closed.
+func (j *RecordJob) Part(relationship string, schema *record.Schema) *RecordOutput {
+	o := &RecordOutput{job: j, relationship: relationship, schema: schema, wanted: j.Session.Wants(relationship), isPart: true}
+	j.parts = append(j.parts, o)
+	return o
+}
+
+func (j *RecordJob) allOutputs() (all []*RecordOutput) {
+	for _, relationship := range slices.Sorted(maps.Keys(j.outputs)) {
+		all = append(all, j.outputs[relationship])
+	}
+	return append(all, j.parts...)
+}
+
 func (j *RecordJob) discard() {
-	for _, o := range j.outputs {
+	for _, o := range j.allOutputs() {
 		if o.file != nil {
 			j.Session.Drop(o.file)
 		}
 	}
 	clear(j.outputs)
+	if j.parts = nil; j.probe != nil {
+		clear(j.probe.Outputs)
+	}
 }
 
 func (j *RecordJob) finish() error {
 	var outputs []*RecordOutput
-	for _, relationship := range slices.Sorted(maps.Keys(j.outputs)) {
-		o := j.outputs[relationship]
-		if !o.wanted || o.OmitEmpty && o.count == 0 {
-			continue
-		}
-		if err := o.close(); err != nil {
+	for _, o := range j.allOutputs() {
+		if err := o.Close(); err != nil {
 			return err
 		}
-		outputs = append(outputs, o)
+		if o.file != nil {
+			outputs = append(outputs, o)
+		}
 	}
 	if j.original != "" {
 		j.Session.Transfer(j.FlowFile, j.original)
@@ -141,109 +155,4 @@ func (j *RecordJob) finish() error {
 		o.send(j.reader.Notes())
 	}
 	return nil
-}
-
-// A RecordOutput is the FlowFile that a job makes for one relationship.
-type RecordOutput struct {
-	// OmitEmpty makes no FlowFile if there are no records.
-	OmitEmpty bool
-	// Strict makes it a failure if the writer's schema lacks a field. Otherwise the field is left out, with a warning.
-	Strict bool
-	// Attributes are set on the FlowFile.
-	Attributes flowfile.Attributes
-
-	job          *RecordJob
-	relationship string
-	schema       *record.Schema
-	wanted       bool
-	count        int64
-
-	file      *flowfile.FlowFile
-	content   io.WriteCloser
-	writer    record.Writer
-	mimeType  string
-	converter record.Converter
-	caster    *record.Caster
-	table     *Table
-}
-
-// Count returns the number of records written so far.
-func (o *RecordOutput) Count() int64 { return o.count }
-
-func (o *RecordOutput) open() (err error) {
-	if o.writer != nil {
-		return nil
-	}
-	j := o.job
-	format, schema := j.reader.Format(), o.schema
-	if j.config.Writer != nil {
-		if format, schema, err = j.config.Writer.Format(j.FlowFile.Attributes); err != nil {
-			return err
-		}
-	}
-	if schema == nil {
-		schema = o.schema
-	} else if schema != o.schema {
-		o.converter.Strict = o.Strict
-		sources, err := o.converter.Match(schema.Fields, o.schema.Names())
-		if err != nil {
-			return err
-		}
-		o.caster = record.NewCaster(schema, sources, &o.converter)
-	}
-	if o.file = j.FlowFile; o.relationship != Success || j.original != "" {
-		o.file = j.Session.Create(j.FlowFile)
-	}
-	if j.probe != nil {
-		o.table = j.probe.output(o.relationship, schema)
-	}
-	o.content, o.mimeType = j.Session.Write(o.file), format.MIMEType()
-	o.writer, err = format.NewWriter(o.content, schema)
-	return err
-}
-
-// Write adds a batch. For a relationship that the flow has no use for, it only counts.
-func (o *RecordOutput) Write(b *record.Batch) error {
-	if o.count += int64(b.Len); !o.wanted || b.Len == 0 {
-		return nil
-	}
-	err := o.open()
-	if err == nil && o.caster != nil {
-		b, err = o.caster.Cast(b)
-	}
-	if err != nil {
-		return err
-	}
-	if o.table != nil {
-		o.table.add(b, o.job.probe.MaxRows)
-	}
-	return o.writer.Write(b)
-}
-
-func (o *RecordOutput) close() error {
-	if err := o.open(); err != nil {
-		return err
-	}
-	if err := o.writer.Close(); err != nil {
-		return err
-	}
-	return o.content.Close()
-}
-
-func (o *RecordOutput) send(notes map[string]string) {
-	s, f := o.job.Session, o.file
-	o.converter.Note(notes)
-	if dropped := notes[record.DroppedFields]; dropped != "" {
-		s.Log().Warn(f.Get(flowfile.Filename) + ": the schema leaves out " + dropped)
-	}
-	for name, value := range notes {
-		f.Set(name, value)
-	}
-	for name, value := range o.Attributes.All() {
-		f.Set(name, value)
-	}
-	f.Attributes = f.Attributes.Without("record.error.message")
-	f.Set("record.count", strconv.FormatInt(o.count, 10))
-	f.Set(flowfile.MIMEType, o.mimeType)
-	s.Transfer(f, o.relationship)
 }

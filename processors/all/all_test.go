@@ -104,8 +104,8 @@ func runExample(t *testing.T, typ *processors.Type, first process) {
 		return first(ctx, s, p)
 	}
 	result := h.Run(proctest.Named(example.Filename, example.Input))
-	if got := result.One(t, processors.Success).Content; got != example.Output {
-		t.Errorf("got %q, want %q", got, example.Output)
+	if got := result.Files[result.Relationships[0].Name]; got == nil || got[0].Content != example.Output {
+		t.Errorf("got %q, want %q\n%s", got, example.Output, result.Log)
 	}
 	if result.Unfinished != nil || result.Files[processors.Failure] != nil {
 		t.Errorf("unfinished: %v, failed: %v", result.Unfinished, result.Files[processors.Failure])

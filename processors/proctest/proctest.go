@@ -40,6 +40,8 @@ func Named(filename, content string) File {
 
 // A Result is what one run gave.
 type Result struct {
+	// Relationships are those that the processor has with its settings.
+	Relationships []processors.Relationship
 	// Files holds what went to each relationship, in order.
 	Files map[string][]File
 	// Unfinished says what got stuck and why, such as an error from the processor.
@@ -88,8 +90,10 @@ func (h *Harness) compile(files []File) (*flow.Plan, error) {
 		}
 	}
 	text := fmt.Sprintf("version: 1\nprocessors:\n  %s:\n    type: %s\n    %s\n", subject, h.typ.Type, strings.ReplaceAll(h.settings, "\n", "\n    "))
-	return flow.Load("settings", []byte(text), processors.NewRegistry(types...), func(d *flow.Definition) error {
-		for _, r := range h.typ.Relationships {
+	registry := processors.NewRegistry(types...)
+	return flow.Load("settings", []byte(text), registry, func(d *flow.Definition) error {
+		_, configured, _ := (&processors.Builder{Registry: registry}).Processor(d.Processors[0].Component)
+		for _, r := range configured.Relationships {
 			d.Processors[0].Terminate = append(d.Processors[0].Terminate, r.Name)
 		}
 		if !h.typ.Source {
@@ -106,8 +110,12 @@ func (h *Harness) Run(files ...File) Result {
 	h.t.Helper()
 	plan, err := h.compile(files)
 	h.check(err)
+	result := Result{Files: map[string][]File{}}
 	for _, step := range plan.Steps {
-		if h.Around != nil && step.Definition.ID == subject {
+		if step.Definition.ID != subject {
+			continue
+		}
+		if result.Relationships = step.Type.Relationships; h.Around != nil {
 			step.Processor = wrapped{step.Processor, h}
 		}
 	}
@@ -115,7 +123,6 @@ func (h *Harness) Run(files ...File) Result {
 	h.check(err)
 	var log bytes.Buffer
 	var mu sync.Mutex
-	result := Result{Files: map[string][]File{}}
 	e := engine.New(r, engine.Options{
 		Log: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})), MinFree: 1,
 		OnTerminate: func(_, relationship string, f flowfile.FlowFile, content io.Reader) error {

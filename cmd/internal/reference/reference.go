@@ -44,8 +44,15 @@ func sections(registry *processors.Registry, t *processors.Type) []section {
 		properties = append(properties, row{"(any name, under dynamic)", takes(registry, t.Dynamic), t.Dynamic.Doc})
 	}
 	var relationships, attributes []row
+	if t.Routes != "" {
+		relationships = append(relationships, row{name: "(each dynamic property)", doc: t.Routes})
+	}
 	for _, r := range t.Relationships {
-		relationships = append(relationships, row{r.Name, map[bool]string{true: "optional"}[r.Optional], r.Doc})
+		condition := map[bool]string{true: "optional"}[r.Optional]
+		if key, choices, conditional := strings.Cut(r.When, "="); conditional {
+			condition = strings.TrimSpace(fmt.Sprintf("%s with `%s: %s`", condition, key, strings.ReplaceAll(choices, "|", "` or `")))
+		}
+		relationships = append(relationships, row{r.Name, condition, r.Doc})
 	}
 	for _, a := range t.Writes {
 		attributes = append(attributes, row{name: a.Name, doc: a.Doc})

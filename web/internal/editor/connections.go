@@ -71,8 +71,8 @@ func (c *Change) Insert(id, connectionID string) error {
 	if p == nil || connection == nil {
 		return NotFound("such processor or connection")
 	}
-	t, err := c.editor.registry.Lookup(p.Type)
-	if err != nil || t.Source || len(t.Relationships) == 0 || connection.From == id || connection.To == id {
+	_, t, _ := (&processors.Builder{Registry: c.editor.registry}).Processor(p.Component)
+	if t == nil || t.Source || len(t.Relationships) == 0 || connection.From == id || connection.To == id {
 		return Refusal(c.nameOf(id) + " cannot go into that connection.")
 	}
 	to := connection.To

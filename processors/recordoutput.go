@@ -1,0 +1,123 @@
+package processors
+
+import (
+	"io"
+	"strconv"
+
+	"github.com/weirflow/weir/flowfile"
+	"github.com/weirflow/weir/flowfile/record"
+)
+
+// A RecordOutput is the FlowFile that a job makes for one relationship.
+type RecordOutput struct {
+	// OmitEmpty makes no FlowFile if there are no records.
+	OmitEmpty bool
+	// Strict makes it a failure if the writer's schema lacks a field. Otherwise the field is left out, with a warning.
+	Strict bool
+	// Attributes are set on the FlowFile.
+	Attributes flowfile.Attributes
+
+	job          *RecordJob
+	relationship string
+	schema       *record.Schema
+	wanted       bool
+	isPart       bool
+	closed       bool
+	count        int64
+
+	file      *flowfile.FlowFile
+	content   io.WriteCloser
+	writer    record.Writer
+	mimeType  string
+	converter record.Converter
+	caster    *record.Caster
+	table     *Table
+}
+
+// Count returns the number of records written so far.
+func (o *RecordOutput) Count() int64 { return o.count }
+
+func (o *RecordOutput) open() (err error) {
+	if o.closed {
+		return io.ErrClosedPipe
+	} else if o.writer != nil {
+		return nil
+	}
+	j := o.job
+	format, schema := j.reader.Format(), o.schema
+	if j.config.Writer != nil {
+		if format, schema, err = j.config.Writer.Format(j.FlowFile.Attributes); err != nil {
+			return err
+		}
+	}
+	if schema == nil {
+		schema = o.schema
+	} else if schema != o.schema {
+		o.converter.Strict = o.Strict
+		sources, err := o.converter.Match(schema.Fields, o.schema.Names())
+		if err != nil {
+			return err
+		}
+		o.caster = record.NewCaster(schema, sources, &o.converter)
+	}
+	if o.file = j.FlowFile; o.relationship != Success || j.original != "" || o.isPart {
+		o.file = j.Session.Create(j.FlowFile)
+	}
+	if j.probe != nil && (!o.isPart || j.probe.Outputs[o.relationship] == nil) {
+		o.table = j.probe.output(o.relationship, schema)
+	}
+	o.content, o.mimeType = j.Session.Write(o.file), format.MIMEType()
+	o.writer, err = format.NewWriter(o.content, schema)
+	return err
+}
+
+// Write adds a batch. For a relationship that the flow has no use for, it only counts.
+func (o *RecordOutput) Write(b *record.Batch) error {
+	if o.count += int64(b.Len); !o.wanted || b.Len == 0 {
+		return nil
+	}
+	err := o.open()
+	if err == nil && o.caster != nil {
+		b, err = o.caster.Cast(b)
+	}
+	if err != nil {
+		return err
+	}
+	if o.table != nil {
+		o.table.add(b, o.job.probe.MaxRows)
+	}
+	return o.writer.Write(b)
+}
+
+// Close ends the content and frees its buffers. The job closes what is left open. Attributes can still be set.
+func (o *RecordOutput) Close() error {
+	if o.closed || !o.wanted || o.OmitEmpty && o.count == 0 {
+		return nil
+	}
+	defer func() { o.closed, o.writer, o.content, o.caster = true, nil, nil, nil }()
+	if err := o.open(); err != nil {
+		return err
+	}
+	if err := o.writer.Close(); err != nil {
+		return err
+	}
+	return o.content.Close()
+}
+
+func (o *RecordOutput) send(notes map[string]string) {
+	s, f := o.job.Session, o.file
+	o.converter.Note(notes)
+	if dropped := notes[record.DroppedFields]; dropped != "" {
+		s.Log().Warn(f.Get(flowfile.Filename) + ": the schema leaves out " + dropped)
+	}
+	for name, value := range notes {
+		f.Set(name, value)
+	}
+	for name, value := range o.Attributes.All() {
+		f.Set(name, value)
+	}
+	f.Attributes = f.Attributes.Without("record.error.message")
+	f.Set("record.count", strconv.FormatInt(o.count, 10))
+	f.Set(flowfile.MIMEType, o.mimeType)
+	s.Transfer(f, o.relationship)
+}
