@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -63,6 +64,8 @@ func (r Result) One(t testing.TB, relationship string) File {
 type Harness struct {
 	// Around, if set, is called in place of the processor's Process, to bring about a fault before or after it.
 	Around func(ctx context.Context, s processors.Session, p processors.Processor) error
+	// Services are types of service to offer beside the built-in ones.
+	Services []*processors.Type
 
 	t        testing.TB
 	typ      *processors.Type
@@ -83,9 +86,9 @@ func (h *Harness) Problems() error {
 }
 
 func (h *Harness) compile(files []File) (*flow.Plan, error) {
-	types := []*processors.Type{h.typ, inputType(files)}
+	types := append([]*processors.Type{h.typ, inputType(files)}, h.Services...)
 	for _, builtIn := range all.Registry().Types() {
-		if builtIn.IsService() {
+		if builtIn.IsService() && !slices.ContainsFunc(h.Services, func(t *processors.Type) bool { return t.Type == builtIn.Type }) {
 			types = append(types, builtIn)
 		}
 	}
