@@ -20,6 +20,7 @@ func Registry() *processors.Registry {
 		files.Put(),
 		records.Aggregate(),
 		records.Convert(),
+		records.Sort(),
 		route.Funnel(),
 		route.InputPort(),
 		route.OutputPort(),

@@ -86,7 +86,7 @@ type dedup struct {
 func (d *dedup) handle(ctx context.Context, j *processors.RecordJob) error {
 	schema := j.In.Schema()
 	t := &task{
-		job: j, cancelled: ctx.Err, rule: d.rule, budget: int64(d.MemoryBudget),
+		job: j, rule: d.rule, budget: int64(d.MemoryBudget),
 		kept: j.Output(processors.Success, schema), dropped: j.Output(duplicate, schema),
 	}
 	t.dropped.OmitEmpty = true
@@ -101,11 +101,12 @@ func (d *dedup) handle(ctx context.Context, j *processors.RecordJob) error {
 		}
 		t.columns = append(t.columns, column)
 	}
-	run := t.unsorted
+	var err error
 	if d.Sorted || d.oneGroup {
-		run = t.sorted
+		err = t.sorted()
+	} else {
+		err = t.unsorted(ctx)
 	}
-	err := run()
 	t.kept.Attributes = t.kept.Attributes.With("duplicate.count", strconv.FormatInt(t.dropped.Count(), 10))
 	t.dropped.Attributes = t.kept.Attributes
 	return err
@@ -114,7 +115,6 @@ func (d *dedup) handle(ctx context.Context, j *processors.RecordJob) error {
 // A task is the work on one FlowFile.
 type task struct {
 	job           *processors.RecordJob
-	cancelled     func() error
 	rule          rule
 	budget        int64
 	columns       []int

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/processors/internal/spill"
 )
 
 // runs follows sorted input from one run of equal keys to the next.
@@ -58,22 +59,22 @@ func (t *task) sorted() error {
 			})
 		})
 	}
-	lengths := t.newLog()
-	defer lengths.close()
+	lengths := spill.NewLog(t.job.Session.TempDir())
+	defer lengths.Close()
 	err := record.Each(t.job.In, func(b *record.Batch) error {
 		for row := range b.Len {
 			if ended, err := r.add(b, row); err != nil {
 				return err
 			} else if ended > 0 {
-				lengths.add(nil, ended)
+				lengths.Add(nil, ended)
 			}
 		}
-		return lengths.err
+		return lengths.Err()
 	})
-	if lengths.add(nil, r.length); err != nil {
+	if lengths.Add(nil, r.length); err != nil {
 		return err
 	}
-	next := lengths.reader()
+	next := lengths.Reader()
 	var position, total int64
 	return t.job.Rescan(func(in record.Batches) error {
 		return record.Each(in, func(b *record.Batch) error {

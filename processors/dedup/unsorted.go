@@ -1,9 +1,11 @@
 package dedup
 
 import (
+	"context"
 	"hash/maphash"
 
 	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/processors/internal/spill"
 )
 
 const (
@@ -15,9 +17,9 @@ const (
 
 // unsorted works in one pass if the rule and the budget allow. Otherwise it logs
 // each record's key, decides on the log, and reads the records again.
-func (t *task) unsorted() error {
-	keys, log := newTable(), t.newLog()
-	defer log.close()
+func (t *task) unsorted(ctx context.Context) error {
+	keys, log := newTable(), spill.NewLog(t.job.Session.TempDir())
+	defer log.Close()
 	var key []byte
 	var written, total int64
 	streaming := !t.rule.needsTotal()
@@ -25,7 +27,7 @@ func (t *task) unsorted() error {
 		if total += int64(b.Len); streaming && keys.size() > t.budget {
 			keys.each(func(key []byte, count int64) {
 				for range min(count, t.rule.number) {
-					log.add(key, noRow)
+					log.Add(key, noRow)
 				}
 			})
 			keys, streaming = nil, false
@@ -41,24 +43,24 @@ func (t *task) unsorted() error {
 		}
 		for row := range b.Len {
 			key = t.appendKey(key[:0], b, row)
-			log.add(key, b.Before+int64(row))
+			log.Add(key, b.Before+int64(row))
 		}
-		return log.err
+		return log.Err()
 	})
 	if err != nil || written == total {
 		return err
 	}
 	kept := make([]byte, total/8+1)
-	if err := t.decide(log, kept); err != nil {
+	if err := t.decide(ctx, log, kept); err != nil {
 		return err
 	}
 	return t.job.Rescan(func(in record.Batches) error { return t.writeDecided(in, written, kept) })
 }
 
 // decide sets the bit of each row in the log that is kept.
-func (t *task) decide(log *spillLog, kept []byte) error {
+func (t *task) decide(ctx context.Context, log *spill.Log, kept []byte) error {
 	keys := newTable()
-	err := log.each(func(key []byte, _ int64) bool {
+	err := log.Each(ctx, func(key []byte, _ int64) bool {
 		*keys.count(key)++
 		return keys.size() <= t.budget || keys.len() == 1
 	})
@@ -66,10 +68,10 @@ func (t *task) decide(log *spillLog, kept []byte) error {
 		return err
 	}
 	if keys.size() > t.budget && keys.len() > 1 {
-		return t.decideInParts(log, kept)
+		return t.decideInParts(ctx, log, kept)
 	}
 	seen := make([]int64, keys.len())
-	return log.each(func(key []byte, row int64) bool {
+	return log.Each(ctx, func(key []byte, row int64) bool {
 		i := keys.index(key)
 		if row != noRow && t.rule.keeps(seen[i], keys.counts[i]) {
 			kept[row/8] |= 1 << (row % 8)
@@ -80,21 +82,21 @@ func (t *task) decide(log *spillLog, kept []byte) error {
 }
 
 // decideInParts splits a log so that all records of one key lie in one part, in their order.
-func (t *task) decideInParts(log *spillLog, kept []byte) error {
+func (t *task) decideInParts(ctx context.Context, log *spill.Log, kept []byte) error {
 	seed := maphash.MakeSeed()
-	var parts [partitions]*spillLog
+	var parts [partitions]*spill.Log
 	for i := range parts {
-		parts[i] = t.newLog()
-		defer parts[i].close()
+		parts[i] = spill.NewLog(t.job.Session.TempDir())
+		defer parts[i].Close()
 	}
-	err := log.each(func(key []byte, row int64) bool {
-		parts[maphash.Bytes(seed, key)%partitions].add(key, row)
+	err := log.Each(ctx, func(key []byte, row int64) bool {
+		parts[maphash.Bytes(seed, key)%partitions].Add(key, row)
 		return true
 	})
-	log.close()
+	log.Close()
 	for i := 0; i < partitions && err == nil; i++ {
-		err = t.decide(parts[i], kept)
-		parts[i].close()
+		err = t.decide(ctx, parts[i], kept)
+		parts[i].Close()
 	}
 	return err
 }

@@ -1,0 +1,142 @@
+package spill
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"slices"
+)
+
+// maxRunSize keeps the sorting of a run within the processor's caches.
+const maxRunSize = 8 << 20
+
+// A Sorter orders entries by the bytes of their keys. Entries with equal keys keep their order.
+//
+// It sorts short runs in the background, keeps them in memory while a quarter of the
+// budget lasts, and merges them with another quarter. The rest is left to the collector.
+type Sorter struct {
+	budget  int
+	filling *unsorted
+	// sorting gives back the previous buffer once it has become a run. Until then, the fields below are not the caller's.
+	sorting chan *unsorted
+
+	runs     []run
+	resident int
+	scratch  scratch
+	ordered  []byte
+	err      error
+}
+
+// A run is a sorted list of entries, in memory or in the scratch file.
+type run struct {
+	memory       []byte
+	offset, size int64
+	largest      int
+}
+
+type unsorted struct {
+	entries []byte
+	places  []place
+	largest int
+}
+
+// A place has the start of a key, which settles most comparisons, and where its entry lies.
+type place struct {
+	high, low uint64
+	at        int
+}
+
+const placeSize = 24
+
+func placeOf(key []byte, at int) place {
+	var start [16]byte
+	copy(start[:], key)
+	return place{binary.BigEndian.Uint64(start[:]), binary.BigEndian.Uint64(start[8:]), at}
+}
+
+// NewSorter returns a sorter that takes about budget bytes, and puts its file in dir.
+func NewSorter(dir string, budget int64) *Sorter {
+	s := &Sorter{budget: int(budget), filling: &unsorted{}, sorting: make(chan *unsorted, 1), scratch: scratch{dir: dir}}
+	s.sorting <- &unsorted{}
+	return s
+}
+
+// Add copies an entry into the sorter.
+func (s *Sorter) Add(key, payload []byte) error {
+	full := s.filling
+	at := len(full.entries)
+	full.entries, full.places = appendEntry(full.entries, key, payload), append(full.places, placeOf(key, at))
+	full.largest = max(full.largest, len(full.entries)-at)
+	if len(full.entries)+placeSize*len(full.places) < min(s.budget/8, maxRunSize) {
+		return nil
+	}
+	s.filling = <-s.sorting
+	err := s.err
+	go func() {
+		s.store(full)
+		s.sorting <- full
+	}()
+	return err
+}
+
+func (u *unsorted) sort() {
+	slices.SortFunc(u.places, func(a, b place) int {
+		if a.high != b.high {
+			return cmp.Compare(a.high, b.high)
+		} else if a.low != b.low {
+			return cmp.Compare(a.low, b.low)
+		}
+		first, _, _ := cutEntry(u.entries[a.at:])
+		second, _, _ := cutEntry(u.entries[b.at:])
+		return cmp.Or(bytes.Compare(first, second), a.at-b.at)
+	})
+}
+
+// store turns a buffer into a run, and empties it.
+func (s *Sorter) store(u *unsorted) {
+	u.sort()
+	s.ordered = slices.Grow(s.ordered[:0], len(u.entries))
+	for _, p := range u.places {
+		_, _, size := cutEntry(u.entries[p.at:])
+		s.ordered = append(s.ordered, u.entries[p.at:p.at+size]...)
+	}
+	r := run{largest: u.largest}
+	if s.resident+cap(s.ordered) <= s.budget/4 {
+		s.resident += cap(s.ordered)
+		r.memory, s.ordered = s.ordered, nil
+	} else if s.err == nil {
+		r.offset, r.size = s.scratch.size, int64(len(s.ordered))
+		_, s.err = s.scratch.Write(s.ordered)
+	}
+	s.runs = append(s.runs, r)
+	*u = unsorted{entries: u.entries[:0], places: u.places[:0]}
+}
+
+func (s *Sorter) wait() {
+	<-s.sorting
+	s.sorting <- &unsorted{}
+}
+
+// Each calls visit with every entry in order. Both slices are valid only during the call.
+func (s *Sorter) Each(ctx context.Context, visit func(key, payload []byte) error) error {
+	s.wait()
+	if len(s.filling.places) > 0 {
+		s.store(s.filling)
+	}
+	s.filling, s.ordered = &unsorted{}, nil
+	for s.err == nil && s.mergeable(s.runs) < len(s.runs) {
+		s.err = s.shorten(ctx)
+	}
+	if s.err != nil {
+		return s.err
+	}
+	return s.merge(ctx, s.runs, visit)
+}
+
+// Close frees the sorter's memory and file.
+func (s *Sorter) Close() {
+	s.wait()
+	s.scratch.close()
+	s.filling, s.runs, s.ordered = &unsorted{}, nil, nil
+}
