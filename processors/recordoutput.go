@@ -2,11 +2,17 @@ package processors
 
 import (
 	"io"
+	"maps"
 	"strconv"
 
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/record"
 )
+
+// A SchemaWriter is a RecordWriter that tells the schema of what it writes in attributes.
+type SchemaWriter interface {
+	SchemaAttributes(written *record.Schema) (map[string]string, error)
+}
 
 // A RecordOutput is the FlowFile that a job makes for one relationship.
 type RecordOutput struct {
@@ -16,6 +22,8 @@ type RecordOutput struct {
 	Strict bool
 	// Attributes are set on the FlowFile.
 	Attributes flowfile.Attributes
+	// Writer, if set before the first Write, takes the place of the job's.
+	Writer RecordWriter
 
 	job          *RecordJob
 	relationship string
@@ -25,13 +33,15 @@ type RecordOutput struct {
 	closed       bool
 	count        int64
 
-	file      *flowfile.FlowFile
-	content   io.WriteCloser
-	writer    record.Writer
-	mimeType  string
-	converter record.Converter
-	caster    *record.Caster
-	table     *Table
+	file     *flowfile.FlowFile
+	content  io.WriteCloser
+	writer   record.Writer
+	mimeType string
+	// aboutSchema is what a SchemaWriter gave.
+	aboutSchema map[string]string
+	converter   record.Converter
+	caster      *record.Caster
+	table       *Table
 }
 
 // Count returns the number of records written so far.
@@ -45,8 +55,12 @@ func (o *RecordOutput) open() (err error) {
 	}
 	j := o.job
 	format, schema := j.reader.Format(), o.schema
-	if j.config.Writer != nil {
-		if format, schema, err = j.config.Writer.Format(j.FlowFile.Attributes); err != nil {
+	service := o.Writer
+	if service == nil {
+		service = j.config.Writer
+	}
+	if service != nil {
+		if format, schema, err = service.Format(j.FlowFile.Attributes); err != nil {
 			return err
 		}
 	}
@@ -59,6 +73,11 @@ func (o *RecordOutput) open() (err error) {
 			return err
 		}
 		o.caster = record.NewCaster(schema, sources, &o.converter)
+	}
+	if w, ok := service.(SchemaWriter); ok {
+		if o.aboutSchema, err = w.SchemaAttributes(schema); err != nil {
+			return err
+		}
 	}
 	if o.file = j.FlowFile; o.relationship != Success || j.original != "" || o.isPart {
 		o.file = j.Session.Create(j.FlowFile)
@@ -110,6 +129,7 @@ func (o *RecordOutput) send(notes map[string]string) {
 	if dropped := notes[record.DroppedFields]; dropped != "" {
 		s.Log().Warn(f.Get(flowfile.Filename) + ": the schema leaves out " + dropped)
 	}
+	maps.Copy(notes, o.aboutSchema)
 	for name, value := range notes {
 		f.Set(name, value)
 	}

@@ -105,6 +105,8 @@ type Schema struct {
 	Fields []Field
 	// Avro is the Avro schema that this one was made from, if any. Writing Avro keeps it.
 	Avro string
+	// Name is the schema's name in the registry that it came from, if any.
+	Name string
 }
 
 // Names returns the names of the fields.

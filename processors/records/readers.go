@@ -9,7 +9,6 @@ import (
 	"github.com/weirflow/weir/flowfile/record"
 	"github.com/weirflow/weir/flowfile/record/avro"
 	"github.com/weirflow/weir/flowfile/record/csv"
-	"github.com/weirflow/weir/flowfile/record/json"
 	"github.com/weirflow/weir/flowfile/record/xml"
 	"github.com/weirflow/weir/processors"
 )
@@ -22,8 +21,8 @@ type reader struct {
 	source func(record.Opener, *record.Schema) record.Source
 }
 
-func newReader(strategy string, text expr.Template, source func(record.Opener, *record.Schema) record.Source) (*reader, error) {
-	schema, err := newSchemaSource(strategy, text)
+func (c registryConfig) newReader(strategy string, text expr.Template, source func(record.Opener, *record.Schema) record.Source) (*reader, error) {
+	schema, err := c.schemaSource(strategy, text)
 	return &reader{schema, source}, err
 }
 
@@ -34,6 +33,7 @@ func (r *reader) Source(open record.Opener, attributes flowfile.Attributes) (rec
 
 // textConfig holds what the readers of text formats have in common.
 type textConfig struct {
+	registryConfig
 	SchemaText    expr.Template      `prop:"schemaText" widget:"code" doc:"An Avro schema for the records. If it is set, it is used."`
 	InferDecimals bool               `prop:"inferDecimals" when:"schemaText=" default:"false" doc:"Whether to infer decimals for all fractions, so that sums of money are exact."`
 	CharacterSet  processors.Charset `prop:"characterSet" aka:"csvutils-character-set" doc:"The input's encoding, if it is not UTF-8 and has no byte order mark."`
@@ -45,7 +45,7 @@ func (c textConfig) options(schema *record.Schema) record.ReadOptions {
 }
 
 func (c textConfig) reader(strategy string, source func(record.Opener, *record.Schema) record.Source) (*reader, error) {
-	r, err := newReader(strategy, c.SchemaText, source)
+	r, err := c.newReader(strategy, c.SchemaText, source)
 	if c.InferDecimals && (c.SchemaText.String() != "" || strategy != "infer-schema") {
 		err = errors.Join(err, processors.Invalid("inferDecimals", "it applies only where the schema is inferred"))
 	}
@@ -53,11 +53,11 @@ func (c textConfig) reader(strategy string, source func(record.Opener, *record.S
 }
 
 type inferStrategy struct {
-	Strategy string `prop:"schemaAccessStrategy" when:"schemaText=" default:"infer-schema" choices:"infer-schema:Infer Schema|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. schema-text-property takes it from the attribute avro.schema."`
+	Strategy string `prop:"schemaAccessStrategy" when:"schemaText=" default:"infer-schema" choices:"infer-schema:Infer Schema|schema-name:Use 'Schema Name' Property|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. schema-text-property takes it from the attribute avro.schema."`
 }
 
 type csvReaderConfig struct {
-	Strategy string `prop:"schemaAccessStrategy" when:"schemaText=" default:"infer-schema" choices:"infer-schema:Infer Schema|csv-header-derived:Use String Fields From Header|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. csv-header-derived makes every column text, and schema-text-property takes the attribute avro.schema."`
+	Strategy string `prop:"schemaAccessStrategy" when:"schemaText=" default:"infer-schema" choices:"infer-schema:Infer Schema|csv-header-derived:Use String Fields From Header|schema-name:Use 'Schema Name' Property|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. csv-header-derived makes every column text, and schema-text-property takes the attribute avro.schema."`
 	textConfig
 	Separator    mark      `prop:"valueSeparator" doc:"What separates cells. Without it, comma, semicolon, tab and bar are told apart."`
 	Quote        character `prop:"quoteCharacter" default:"\"" doc:"What quotes a cell."`
@@ -81,8 +81,8 @@ func CSVReader() *processors.Type {
 				AllText: c.Strategy == "csv-header-derived", NullString: c.NullString, Encoding: c.CharacterSet.Encoding,
 			})
 		})
-		if c.IgnoreHeader && c.SchemaText.String() == "" && c.Strategy != textProperty {
-			err = errors.Join(err, processors.Invalid("ignoreCsvHeaderColumnNames", "it needs a schemaText to name the columns"))
+		if c.IgnoreHeader && c.SchemaText.String() == "" && c.Strategy != textProperty && c.Strategy != nameProperty {
+			err = errors.Join(err, processors.Invalid("ignoreCsvHeaderColumnNames", "it needs a schema to name the columns"))
 		}
 		for _, other := range []struct {
 			key string
@@ -93,22 +93,6 @@ func CSVReader() *processors.Type {
 			}
 		}
 		return r, errors.Join(err, checkSeparator(c.Separator, c.Quote))
-	})
-}
-
-type jsonReaderConfig struct {
-	inferStrategy
-	textConfig
-}
-
-// JSONReader returns the type JsonTreeReader.
-func JSONReader() *processors.Type {
-	return processors.DefineService(processors.Spec{
-		Type: "JsonTreeReader", Category: readersCategory, Summary: "Reads a JSON array of objects, one object, or one object per line.",
-	}, func(c jsonReaderConfig) (*reader, error) {
-		return c.reader(c.Strategy, func(open record.Opener, schema *record.Schema) record.Source {
-			return json.NewSource(open, json.ReadOptions{ReadOptions: c.options(schema), Encoding: c.CharacterSet.Encoding})
-		})
 	})
 }
 
@@ -136,20 +120,21 @@ func XMLReader() *processors.Type {
 }
 
 type avroReaderConfig struct {
-	Strategy   string        `prop:"schemaAccessStrategy" when:"schemaText=" default:"embedded-avro-schema" choices:"embedded-avro-schema:Use Embedded Avro Schema|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. schema-text-property takes it from the attribute avro.schema."`
-	SchemaText expr.Template `prop:"schemaText" widget:"code" doc:"An Avro schema to give the records, matched to the file's own by name."`
+	Strategy string `prop:"schemaAccessStrategy" when:"schemaText=" default:"embedded-avro-schema" choices:"embedded-avro-schema:Use Embedded Avro Schema|schema-name:Use 'Schema Name' Property|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. schema-text-property takes it from the attribute avro.schema."`
+	registryConfig
+	SchemaText expr.Template `prop:"schemaText" widget:"code" doc:"An Avro schema to give the records, matched to the file's own by name. Content without a schema of its own must have been written with this one."`
 }
 
 // AvroReader returns the type AvroReader.
 func AvroReader() *processors.Type {
 	return processors.DefineService(processors.Spec{
-		Type: "AvroReader", Category: readersCategory, Summary: "Reads Avro files that embed their schema, with null, deflate, snappy or zstd blocks.",
+		Type: "AvroReader", Category: readersCategory, Summary: "Reads Avro files with null, deflate, snappy or zstd blocks, or bare records with a given schema.",
 	}, func(c avroReaderConfig) (*reader, error) {
-		return newReader(c.Strategy, c.SchemaText, func(open record.Opener, schema *record.Schema) record.Source {
+		return c.newReader(c.Strategy, c.SchemaText, func(open record.Opener, schema *record.Schema) record.Source {
 			if schema == nil {
 				return avro.NewSource(open)
 			}
-			return avro.NewSource(open).As(schema)
+			return avro.NewSourceOr(open, schema).As(schema)
 		})
 	})
 }

@@ -5,64 +5,13 @@ package records
 import (
 	"fmt"
 	"strings"
-	"sync/atomic"
 
-	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/datefmt"
-	"github.com/weirflow/weir/flowfile/expr"
 	"github.com/weirflow/weir/flowfile/record"
-	"github.com/weirflow/weir/flowfile/record/avro"
 	"github.com/weirflow/weir/processors"
 )
 
 const category = "Records"
-
-// textProperty is the strategy that takes the schema from schemaText.
-const textProperty = "schema-text-property"
-
-// A schemaSource gives each FlowFile its schema, parsing a text only when it differs from the last.
-type schemaSource struct {
-	text expr.Template
-	last atomic.Pointer[parsedSchema]
-}
-
-type parsedSchema struct {
-	text   string
-	schema *record.Schema
-}
-
-// newSchemaSource takes the schema from text if that is set, whatever the strategy.
-func newSchemaSource(strategy string, text expr.Template) (*schemaSource, error) {
-	if text.String() == "" && strategy == textProperty {
-		text, _ = expr.Compile("${avro.schema}")
-	}
-	s := &schemaSource{text: text}
-	if text.Constant() {
-		if _, err := s.get(flowfile.Attributes{}); err != nil {
-			return nil, processors.Invalid("schemaText", "%v", err)
-		}
-	}
-	return s, nil
-}
-
-// get returns nil if no schema is set.
-func (s *schemaSource) get(attributes flowfile.Attributes) (*record.Schema, error) {
-	if s.text.String() == "" {
-		return nil, nil
-	}
-	text := s.text.Eval(attributes)
-	if last := s.last.Load(); last != nil && last.text == text {
-		return last.schema, nil
-	}
-	if strings.TrimSpace(text) == "" {
-		return nil, fmt.Errorf("the schema %s is empty", s.text)
-	}
-	schema, err := avro.ParseSchema(text)
-	if err == nil {
-		s.last.Store(&parsedSchema{text, schema})
-	}
-	return schema, err
-}
 
 // timeConfig holds the date patterns of a reader or a writer.
 type timeConfig struct {

@@ -125,6 +125,7 @@ func TestServicesRefuseSettings(t *testing.T) {
 		"escapeCharacter":            reader("CSVReader", "valueSeparator: ';', escapeCharacter: ';'"),
 		"ignoreCsvHeaderColumnNames": reader("CSVReader", "ignoreCsvHeaderColumnNames: true"),
 		"inferDecimals":              reader("JsonTreeReader", "inferDecimals: true, "+schemaText("a", `"double"`)),
+		"compressionFormat":          writer("AvroRecordSetWriter", "compressionFormat: SNAPPY, schemaWriteStrategy: no-schema"),
 		"nullString":                 writer("CSVRecordSetWriter", "nullString: 'a,b'"),
 		"recordSeparator":            writer("CSVRecordSetWriter", "recordSeparator: ','"),
 		"prettyPrintJson":            writer("JsonRecordSetWriter", "prettyPrintJson: true, outputGrouping: output-oneline"),

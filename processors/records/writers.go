@@ -20,6 +20,8 @@ const writersCategory = "Writers"
 type writer struct {
 	schema *schemaSource
 	format record.Format
+	// writes is the schemaWriteStrategy.
+	writes string
 }
 
 func (w *writer) Format(attributes flowfile.Attributes) (record.Format, *record.Schema, error) {
@@ -27,15 +29,39 @@ func (w *writer) Format(attributes flowfile.Attributes) (record.Format, *record.
 	return w.format, schema, err
 }
 
-// writerConfig holds what all writers have in common.
+// SchemaAttributes implements processors.SchemaWriter.
+func (w *writer) SchemaAttributes(schema *record.Schema) (map[string]string, error) {
+	switch {
+	case w.writes == "full-schema-attribute":
+		text, err := avro.LegalText(schema)
+		return map[string]string{textAttribute: text}, err
+	case w.writes != nameProperty:
+		return nil, nil
+	case schema.Name == "":
+		return nil, errors.New("the writer is to set schema.name, but the schema comes from no registry; change its schemaAccessStrategy or schemaWriteStrategy")
+	}
+	return map[string]string{nameAttribute: schema.Name}, nil
+}
+
+type inheritStrategy struct {
+	Strategy string `prop:"schemaAccessStrategy" when:"schemaText=" default:"inherit-record-schema" choices:"inherit-record-schema:Inherit Record Schema|schema-name:Use 'Schema Name' Property|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. schema-text-property takes it from the attribute avro.schema."`
+	registryConfig
+}
+
+func (c inheritStrategy) newWriter(text expr.Template, format record.Format, writes string) (*writer, error) {
+	schema, err := c.schemaSource(c.Strategy, text)
+	return &writer{schema, format, writes}, err
+}
+
+// writerConfig holds what all writers but Avro's have in common.
 type writerConfig struct {
-	Strategy   string        `prop:"schemaAccessStrategy" when:"schemaText=" default:"inherit-record-schema" choices:"inherit-record-schema:Inherit Record Schema|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. schema-text-property takes it from the attribute avro.schema."`
+	inheritStrategy
 	SchemaText expr.Template `prop:"schemaText" widget:"code" doc:"An Avro schema for the output, matched to the records by name. If it is set, it is used."`
+	Writes     string        `prop:"schemaWriteStrategy" default:"no-schema" choices:"no-schema:Do Not Write Schema|schema-name:Set 'schema.name' Attribute|full-schema-attribute:Set 'avro.schema' Attribute" doc:"Which attribute, if any, tells the output's schema."`
 }
 
 func (c writerConfig) writer(format record.Format) (*writer, error) {
-	schema, err := newSchemaSource(c.Strategy, c.SchemaText)
-	return &writer{schema, format}, err
+	return c.newWriter(c.SchemaText, format, c.Writes)
 }
 
 type nullsConfig struct {
@@ -123,16 +149,22 @@ func XMLWriter() *processors.Type {
 }
 
 type avroWriterConfig struct {
-	writerConfig
-	Compression string `prop:"compressionFormat" default:"NONE" choices:"NONE:null|DEFLATE|SNAPPY|ZSTD:Zstandard" doc:"How blocks are compressed."`
+	inheritStrategy
+	SchemaText  expr.Template `prop:"schemaText" widget:"code" doc:"An Avro schema for the output, matched to the records by name. If it is set, it is used."`
+	Writes      string        `prop:"schemaWriteStrategy" default:"avro-embedded" choices:"avro-embedded:Embed Avro Schema|no-schema:Do Not Write Schema|schema-name:Set 'schema.name' Attribute|full-schema-attribute:Set 'avro.schema' Attribute" doc:"Where the schema goes. Unless it is embedded, the content is bare records, which only that schema can read."`
+	Compression string        `prop:"compressionFormat" when:"schemaWriteStrategy=avro-embedded" default:"NONE" choices:"NONE:null|DEFLATE|SNAPPY|ZSTD:Zstandard" doc:"How blocks are compressed."`
 }
 
 // AvroWriter returns the type AvroRecordSetWriter.
 func AvroWriter() *processors.Type {
 	return processors.DefineService(processors.Spec{
-		Type: "AvroRecordSetWriter", Category: writersCategory, Summary: "Writes an Avro file that embeds its schema.",
+		Type: "AvroRecordSetWriter", Category: writersCategory, Summary: "Writes an Avro file that embeds its schema, or bare Avro records.",
 	}, func(c avroWriterConfig) (*writer, error) {
 		codecs := map[string]avro.Codec{"NONE": avro.Null, "DEFLATE": avro.Deflate, "SNAPPY": avro.Snappy, "ZSTD": avro.Zstandard}
-		return c.writer(avro.Format{Codec: codecs[c.Compression]})
+		format := avro.Format{Codec: codecs[c.Compression], Bare: c.Writes != "avro-embedded"}
+		if format.Bare && format.Codec != avro.Null {
+			return nil, processors.Invalid("compressionFormat", "only a file that embeds its schema can be compressed")
+		}
+		return c.newWriter(c.SchemaText, format, c.Writes)
 	})
 }

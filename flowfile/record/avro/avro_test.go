@@ -141,7 +141,7 @@ func TestAgreesWithGoavro(t *testing.T) {
 	schema := parse(t, everything)
 	for seed, codec := range codecs {
 		rows := recordtest.Seeded(uint64(seed)).Rows(schema, 300)
-		file := recordtest.Write(t, Format{codec}, schema, rows)
+		file := recordtest.Write(t, Format{Codec: codec}, schema, rows)
 		want{Rows: recordtest.JSON(rows)}.Check(t, source(file))
 		if codec == Zstandard {
 			continue
@@ -183,7 +183,7 @@ func TestCoresGiveTheSameBytes(t *testing.T) {
 	schema := recordtest.Schema(record.Long, record.String)
 	rows := recordtest.Seeded(1).Rows(schema, 5*4096)
 	for _, codec := range codecs {
-		file := recordtest.Write(t, Format{codec}, schema, rows)
+		file := recordtest.Write(t, Format{Codec: codec}, schema, rows)
 		recordtest.CheckCopies(t, func() record.Source { return source(file) }, file)
 	}
 }
@@ -274,8 +274,8 @@ func TestEveryCutFails(t *testing.T) {
 	schema := recordtest.Schema(record.Long, record.String)
 	for _, codec := range codecs {
 		// A file that ends exactly after its header or a block is a valid file.
-		header := len(recordtest.Write(t, Format{codec}, schema, nil))
-		file := recordtest.Write(t, Format{codec}, schema, recordtest.Seeded(1).Rows(schema, 5))
+		header := len(recordtest.Write(t, Format{Codec: codec}, schema, nil))
+		file := recordtest.Write(t, Format{Codec: codec}, schema, recordtest.Seeded(1).Rows(schema, 5))
 		for end := range len(file) {
 			if _, err := recordtest.Read(source(file[:end])); (err == nil) != (end == header) {
 				t.Errorf("%s cut to %d of %d bytes: %v", codec, end, len(file), err)
@@ -297,7 +297,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(c.typ, c.data, byte(i))
 	}
 	schema := recordtest.Schema(record.Long)
-	f.Add("", recordtest.Write(f, Format{Zstandard}, schema, recordtest.Seeded(1).Rows(schema, 2)), byte(0))
+	f.Add("", recordtest.Write(f, Format{Codec: Zstandard}, schema, recordtest.Seeded(1).Rows(schema, 2)), byte(0))
 	f.Add(strings.Replace(everything, `"R"`, `"S"`, 1), strings.Repeat("\x00", 23), byte(0))
 	f.Fuzz(func(t *testing.T, typ, data string, choice byte) {
 		recordtest.Survives(t, source(data))

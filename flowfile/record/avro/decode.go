@@ -12,7 +12,11 @@ import (
 	"github.com/weirflow/weir/flowfile/record"
 )
 
-var errMalformed = errors.New("the Avro data is damaged")
+var (
+	errMalformed = errors.New("the Avro data is damaged")
+	// errEnded is damage that more bytes could mend.
+	errEnded = fmt.Errorf("%w", errMalformed)
+)
 
 // A decoder reads Avro's binary encoding. After an error it returns zeros.
 type decoder struct {
@@ -30,10 +34,22 @@ func (d *decoder) fail(err error) {
 	}
 }
 
+func (d *decoder) failAt(end bool) {
+	if end {
+		d.fail(errEnded)
+	}
+	d.fail(errMalformed)
+}
+
+// allow adds to the allowance for some bytes, and for the cells that they fill.
+func (d *decoder) allow(size, cells int) {
+	d.allowance = min(d.allowance+4*size, record.MaxValues) + cells
+}
+
 func (d *decoder) long() int64 {
 	n, size := binary.Varint(d.rest)
 	if size <= 0 {
-		d.fail(errMalformed)
+		d.failAt(size == 0)
 		return 0
 	}
 	d.rest = d.rest[size:]
@@ -42,7 +58,7 @@ func (d *decoder) long() int64 {
 
 func (d *decoder) take(n int64) (taken []byte) {
 	if n < 0 || n > int64(len(d.rest)) {
-		d.fail(errMalformed)
+		d.failAt(n > 0)
 		return nil
 	}
 	taken, d.rest = d.rest[:n], d.rest[n:]

@@ -30,12 +30,24 @@ const (
 var errCutShort = errors.New("the Avro file is cut short")
 
 // NewSource returns the records of an Avro container file, with its own schema.
-func NewSource(open record.Opener) record.Source {
-	return scan.NewSource(open, func(r io.Reader) (*scan.Input, error) {
+func NewSource(open record.Opener) record.Source { return NewSourceOr(open, nil) }
+
+// NewSourceOr is NewSource, but reads content that is no container file as bare records of the given schema.
+func NewSourceOr(open record.Opener, bare *record.Schema) record.Source {
+	return scan.NewSource(open, func(r io.Reader) (_ *scan.Input, err error) {
 		f := &file{Input: &scan.Input{Converter: &record.Converter{}}, r: bufio.NewReader(r)}
-		f.NewChunk = func() scan.Chunk { return &chunk{file: f} }
-		f.Format = func(*infer.Shape) record.Format { return Format{Codec: f.codec} }
-		return f.Input, f.readHeader()
+		start, err := f.r.Peek(len(Magic))
+		switch {
+		case err != nil && !errors.Is(err, io.EOF):
+			return nil, err
+		case string(start) == Magic:
+			f.NewChunk = func() scan.Chunk { return &chunk{file: f} }
+			f.Format = func(*infer.Shape) record.Format { return Format{Codec: f.codec} }
+			return f.Input, f.readHeader()
+		case bare == nil:
+			return nil, errors.New("this is not an Avro file with an embedded schema; bare records need a reader with their schema")
+		}
+		return f.Input, f.startBare(bare)
 	})
 }
 
@@ -78,12 +90,6 @@ func (f *file) readCounted(into *bytes.Buffer) error {
 }
 
 func (f *file) readHeader() error {
-	if start, err := f.r.Peek(len(Magic)); string(start) != Magic {
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		return errors.New("this is not an Avro file with an embedded schema")
-	}
 	_, _ = f.r.Discard(len(Magic))
 	metadata, err := f.readMetadata()
 	if err == nil {
@@ -141,15 +147,22 @@ func (f *file) readBlock(data *bytes.Buffer) (int64, error) {
 
 // decodeRecords appends count records to a batch. before is how many the file has ahead of them.
 func (f *file) decodeRecords(d *decoder, into *record.Batch, count, before int64) error {
-	d.allowance = min(d.allowance+4*len(d.rest), record.MaxValues) + int(count)*len(f.root.children)
+	d.allow(len(d.rest), int(count)*len(f.root.children))
 	for n := range count {
-		for i, field := range f.root.children {
-			if d.into(&into.Columns[i], field); d.err != nil {
-				return &record.Error{Record: before + n + 1, Field: f.root.names[i], Err: d.err}
-			}
+		if err := f.decodeRecord(d, into, before+n); err != nil {
+			return err
 		}
-		into.Len++
 	}
+	return nil
+}
+
+func (f *file) decodeRecord(d *decoder, into *record.Batch, before int64) error {
+	for i, field := range f.root.children {
+		if d.into(&into.Columns[i], field); d.err != nil {
+			return &record.Error{Record: before + 1, Field: f.root.names[i], Err: d.err}
+		}
+	}
+	into.Len++
 	return nil
 }
 

@@ -16,3 +16,12 @@ func SchemaText(schema *record.Schema) string {
 	}
 	return string(text) + "\n]}"
 }
+
+// LegalText returns a schema as a file would embed it: on one line, and with only names that Avro allows.
+func LegalText(schema *record.Schema) (string, error) {
+	compiled, _, err := compile(schemaText(schema))
+	if err != nil {
+		return "", err
+	}
+	return compiled.Avro, nil
+}

@@ -17,6 +17,8 @@ const maxBlockSize = 1 << 20
 type Format struct {
 	// Codec is Null if empty.
 	Codec Codec
+	// Bare writes only the records, uncompressed. Reading them takes the same schema.
+	Bare bool
 }
 
 // MIMEType implements record.Format.
@@ -30,13 +32,16 @@ func (f Format) NewWriter(out io.Writer, schema *record.Schema) (record.Writer, 
 	if err = cmp.Or(err, w.codec.check()); err != nil {
 		return nil, err
 	}
+	if w.root, w.bare = root, f.Bare; f.Bare {
+		return w, nil
+	}
 	header := binary.AppendVarint([]byte(Magic), 2)
 	for _, text := range []string{"avro.schema", compiled.Avro, "avro.codec", string(w.codec)} {
 		header = appendBytes(header, text)
 	}
 	// The marker is derived, not random, so that the same records give the same bytes.
 	digest := sha256.Sum256(header)
-	w.root, w.marker = root, digest[:markerSize]
+	w.marker = digest[:markerSize]
 	return w, w.out.Text(string(header) + "\x00" + string(w.marker))
 }
 
@@ -45,6 +50,7 @@ type writer struct {
 	out    *encode.Output
 	root   *node
 	marker []byte
+	bare   bool
 }
 
 func (w *writer) Write(b *record.Batch) error {
@@ -56,7 +62,10 @@ func (w *writer) Write(b *record.Batch) error {
 					return dst, b.ErrorAt(row, w.root.names[i], err)
 				}
 			}
-			if row == to-1 || len(dst)-start >= maxBlockSize {
+			if w.bare && len(dst) == 0 {
+				return dst, errNoBytes
+			}
+			if !w.bare && (row == to-1 || len(dst)-start >= maxBlockSize) {
 				if dst, err = w.frame(dst, start, row+1-from); err != nil {
 					return dst, b.ErrorAt(row, "", err)
 				}

@@ -23,16 +23,18 @@ type ReadOptions struct {
 	record.ReadOptions
 	// Encoding is UTF-8 if nil. A byte order mark overrides it.
 	Encoding encoding.Encoding
+	// Field, if set, names the fields at any depth that hold the records. All else is passed over.
+	Field string
 }
 
 // NewSource returns the records of a JSON input.
 func NewSource(open record.Opener, options ReadOptions) record.Source {
 	return scan.NewSource(open, func(r io.Reader) (*scan.Input, error) {
-		f := &file{Input: scan.NewInput(infer.Rules{ReadOptions: options.ReadOptions})}
+		f := &file{Input: scan.NewInput(infer.Rules{ReadOptions: options.ReadOptions}), nest: nest{field: options.Field}}
 		f.lines = scan.NewLines(charset.Decode(r, options.Encoding))
 		// Repeated names are left to the chunks' parsers, which run in parallel.
 		f.decoder = jsontext.NewDecoder(f.lines, jsontext.AllowDuplicateNames(true))
-		format := Format{Lines: f.decoder.PeekKind() != '['}
+		format := Format{Lines: f.decoder.PeekKind() != '[' && options.Field == ""}
 		f.NewChunk = func() scan.Chunk { return &chunk{file: f} }
 		f.Format = func(*infer.Shape) record.Format { return format }
 		return f.Input, nil
@@ -44,16 +46,29 @@ type file struct {
 	*scan.Input
 	lines   *scan.Lines
 	decoder *jsontext.Decoder
+	nest
+}
+
+// toRecord passes over what lies before the next record.
+func (f *file) toRecord() error {
+	if f.field != "" {
+		return f.toNested()
+	}
+	d := f.decoder
+	for kind := d.PeekKind(); kind == '[' && d.StackDepth() == 0 || kind == ']'; kind = d.PeekKind() {
+		if _, err := d.ReadToken(); err != nil {
+			return f.explain(err)
+		}
+	}
+	return nil
 }
 
 // next returns the text of the next record and the line that it starts on.
 func (f *file) next() (jsontext.Value, int64, error) {
-	d := f.decoder
-	for kind := d.PeekKind(); kind == '[' && d.StackDepth() == 0 || kind == ']'; kind = d.PeekKind() {
-		if _, err := d.ReadToken(); err != nil {
-			return nil, 0, f.explain(err)
-		}
+	if err := f.toRecord(); err != nil {
+		return nil, 0, err
 	}
+	d := f.decoder
 	raw, err := d.ReadValue()
 	if err != nil {
 		return nil, 0, f.explain(err)
