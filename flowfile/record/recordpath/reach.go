@@ -1,0 +1,59 @@
+package recordpath
+
+import (
+	"slices"
+	"strings"
+)
+
+// A reach is the part of a record that a path can read: the named top-level fields, or all.
+type reach struct {
+	fields []string
+	all    bool
+}
+
+func (r *reach) covers(name string) bool {
+	for _, field := range r.fields {
+		if strings.EqualFold(field, name) {
+			return true
+		}
+	}
+	return r.all
+}
+
+// A level is the least number of steps by which a value lies below the record or, if relative, below ".".
+type level struct {
+	depth    int
+	relative bool
+}
+
+// reads notes that the path reads one field of the value at a level, or all of it if field is nil.
+func (p *parser) reads(at level, field *string) {
+	if p.anchors > 0 {
+		return
+	}
+	for start := range p.reach {
+		r, depth := &p.reach[start], at.depth
+		if at.relative {
+			depth += start
+		}
+		switch {
+		case depth > 0:
+		case field == nil:
+			r.all = true
+		case !slices.Contains(r.fields, *field):
+			r.fields = append(r.fields, *field)
+		}
+	}
+}
+
+// Fields returns the top-level fields that the path names, and whether it can
+// read others too. A record without the rest gives the same matches, if it keeps
+// the names that differ only in case. fromField says that "." will be a part of
+// the record, which the caller keeps as well.
+func (p *Path) Fields(fromField bool) (names []string, others bool) {
+	r := p.reach[0]
+	if fromField {
+		r = p.reach[1]
+	}
+	return slices.Clone(r.fields), r.all
+}
