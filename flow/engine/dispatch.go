@@ -158,7 +158,7 @@ func (e *Engine) dispatchNode(n *node, now time.Time) time.Time {
 			return time.Time{}
 		}
 		s := e.newSession(n, now)
-		if e.takeFirst(s, now); s.first == nil && !n.Type.Source {
+		if e.takeFirst(s, now); s.first == nil && !n.Type.Source && !isDue(e.alarm(n), now) {
 			s.cancel()
 			break
 		}
@@ -178,6 +178,9 @@ func (e *Engine) nextWork(n *node, now time.Time) (due time.Time, has bool) {
 	case n.Type.Source:
 		return e.awaitSpace(now)
 	}
+	if due = e.alarm(n); isDue(due, now) {
+		return time.Time{}, true
+	}
 	mayEnter := !n.roomInLoop().none()
 	for _, l := range n.in {
 		if !mayEnter && !l.InLoop() {
@@ -195,6 +198,14 @@ func (e *Engine) nextWork(n *node, now time.Time) (due time.Time, has bool) {
 		due = earliest(due, earliest(next, retry))
 	}
 	return due, false
+}
+
+// alarm is zero in a single run, whose bins then do not depend on how fast the input comes.
+func (e *Engine) alarm(n *node) time.Time {
+	if e.once {
+		return time.Time{}
+	}
+	return n.shelf.alarm
 }
 
 func isDue(t, now time.Time) bool { return !t.IsZero() && !t.After(now) }

@@ -62,6 +62,7 @@ type node struct {
 	// passDone, flushed and parked belong to a single run. parked are the FlowFiles that it has given up on.
 	passDone, flushed bool
 	parked            []*repo.Entry
+	shelf             shelf
 
 	counts  Counts
 	problem string
@@ -82,7 +83,8 @@ type instance struct{ processors.Processor }
 func (e *Engine) newNode(id string) *node {
 	return &node{
 		id: id, quarantine: e.repo.Queue(quarantinePrefix + id), sessions: map[*session]bool{}, batch: maxBatch, restsAt: -1,
-		log: slog.New(&bulletinHandler{Handler: e.options.Log.With("processor", id).Handler(), engine: e, processor: id}),
+		shelf: shelf{repo: e.repo},
+		log:   slog.New(&bulletinHandler{Handler: e.options.Log.With("processor", id).Handler(), engine: e, processor: id}),
 	}
 }
 
@@ -110,6 +112,9 @@ func (n *node) setRunning(running bool) {
 func (n *node) windDown() {
 	for s := range n.sessions {
 		s.windDown()
+	}
+	if len(n.sessions) == 0 {
+		n.shelf.empty()
 	}
 }
 
@@ -141,9 +146,11 @@ func (r room) none() bool { return r.count <= 0 || r.bytes <= 0 }
 
 func (r *room) use(bytes int64) { r.count, r.bytes = r.count-1, r.bytes-bytes }
 
-// within narrows r to what the link still takes.
+// within narrows r to what the link still takes. What its processor keeps does
+// not count, or a bin that needs more than the limit would never fill.
 func (r room) within(l *link) room {
 	count, bytes := l.queue.Readable()
+	count, bytes = max(count-int64(len(l.to.shelf.items)), 0), max(bytes-l.to.shelf.bytes, 0)
 	if limit := l.BackPressure.Count; limit > 0 {
 		r.count = min(r.count, limit-count)
 	}

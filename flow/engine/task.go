@@ -85,35 +85,40 @@ func (e *Engine) launchSession(s *session, flush bool) {
 	if flush {
 		process, s.limit, s.room = s.processor.Processor.(processors.Flusher).Flush, maxBatch, unlimited
 	}
-	n.sessions[s] = true
+	n.sessions[s], n.shelf.alarm = true, time.Time{}
 	e.launch(n, func() func() {
-		err := s.run(process)
+		aside, err := s.run(process)
 		return func() {
+			if n.shelf.put(aside); aside != nil && s.cutShort > 0 {
+				// A schedule limits what a processor passes on, not how fast it fills its bins.
+				n.pausedUntil = time.Time{}
+			}
 			if e.finish(s, err); err == nil {
 				e.committed(s)
-				n.flushed = flush && s.counts.In == 0
+				n.flushed = flush && s.counts.In == 0 && aside == nil
 			}
 		}
 	})
 }
 
-// run does a session's work, and commits it or rolls it back.
-func (s *session) run(process func(context.Context, processors.Session) error) error {
-	err := guarded(func() error { return process(s.ctx, s) })
+// run does a session's work, and commits it or rolls it back. It returns what the processor keeps.
+func (s *session) run(process func(context.Context, processors.Session) error) (aside []*item, err error) {
+	err = guarded(func() error { return process(s.ctx, s) })
 	s.closeStreams()
 	if err = cmp.Or(s.spoiled(), err); err == nil {
+		aside = s.setAsideKept()
 		err = s.commit()
 	}
 	s.releaseContent()
 	if err != nil {
-		return s.report(err)
+		return nil, s.report(err)
 	}
 	if len(s.afterCommit) > 0 && s.engine.repo.Wait(s.ticket) == nil {
 		for _, do := range s.afterCommit {
 			s.lateError = cmp.Or(s.report(guarded(do)), s.lateError)
 		}
 	}
-	return nil
+	return aside, nil
 }
 
 // report logs an error, unless it only comes from being stopped, and says which FlowFile was in hand.
@@ -145,6 +150,13 @@ func (e *Engine) finish(s *session, err error) {
 	if s.first != nil {
 		e.repo.Return(s.first)
 	}
+	if err != nil && !stopped && s.node.shelf.items != nil {
+		// Each try fills the bins anew, which takes too long to be excused.
+		s.node.excused = maxExcused
+	}
+	if err != nil || s.stopping.Load() {
+		s.node.shelf.empty()
+	}
 	if err != nil && stopped {
 		e.repo.Return(s.taken...)
 	} else if err != nil {
@@ -161,13 +173,15 @@ func (e *Engine) committed(s *session) {
 		e.keepInput(n, s.lastInput)
 	}
 	// A session that put back all it was given may only have been given too little.
-	wantsMore := !s.moved && s.cutShort > 0 && s.cutShort < maxReach
+	waits := s.waits()
+	wantsMore := !s.moved && !waits && s.cutShort > 0 && s.cutShort < maxReach
 	if n.batch = min(2*n.batch, maxBatch); wantsMore {
 		n.reach = max(n.reach, min(2*s.cutShort, maxReach))
-	} else {
+	} else if !waits {
+		// Waiting does not end a streak, or a bin that cannot be written would be filled again for ever.
 		n.streak, n.problem = streak{}, ""
 	}
-	if s.moved {
+	if s.moved || waits {
 		n.reach, n.restsAt = 0, -1
 	}
 	if s.lateError != nil {
@@ -183,7 +197,7 @@ func (e *Engine) committed(s *session) {
 	for l := range s.fed {
 		l.to.arrivals++
 	}
-	switch idle := !s.moved && s.yield == 0; {
+	switch idle := !s.moved && !waits && !s.stopping.Load() && s.yield == 0; {
 	case s.continues != nil:
 		n.pausedUntil = now.Add(*s.continues)
 	case s.generation != n.generation.Load():
