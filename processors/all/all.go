@@ -7,6 +7,7 @@ import (
 	"github.com/weirflow/weir/processors/dedup"
 	"github.com/weirflow/weir/processors/files"
 	"github.com/weirflow/weir/processors/records"
+	"github.com/weirflow/weir/processors/recordsets"
 	"github.com/weirflow/weir/processors/route"
 )
 
@@ -21,6 +22,9 @@ func Registry() *processors.Registry {
 		records.Aggregate(),
 		records.Convert(),
 		records.Sort(),
+		recordsets.Merge(),
+		recordsets.Partition(),
+		recordsets.Split(),
 		route.Funnel(),
 		route.InputPort(),
 		route.OutputPort(),
