@@ -185,12 +185,12 @@ func (b *tab) choose(selector, value string) {
 	b.t.Fatalf("%s does not offer %s", selector, value)
 }
 
-// edits waits until the page shows the revision that action makes.
+// edits waits until the page shows the revision that action makes, and has had its answer. The websocket may bring the revision first.
 func (b *tab) edits(action func()) {
 	b.t.Helper()
 	before := must(look[string](b, "document.body.dataset.revision"))
 	action()
-	b.await("document.body.dataset.revision > " + before)
+	b.await("!document.body.ariaBusy && document.body.dataset.revision > " + before)
 }
 
 func (b *tab) apply() {

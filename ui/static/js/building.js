@@ -35,13 +35,15 @@ export function freeCorner() {
  */
 export async function add(type, corner, connection) {
   const place = placeAt(corner);
+  const focused = document.activeElement;
   if (type === "Group") await edit("POST groups", place);
   else if (type === "Label") await edit("POST labels", { ...place, text: "Double click to write a note." });
   else await edit("POST processors", { ...place, type, connection });
   const added = onlyItem();
   if (connection) keepInView();
   if (added && !isInView(added)) centreOn(on(added, 0, 0.5));
-  added?.element.focus({ preventScroll: true });
+  // The user may have moved on while the answer was under way.
+  if ([focused, document.body].includes(document.activeElement)) added?.element.focus({ preventScroll: true });
 }
 
 export async function addByName() {

@@ -17,7 +17,10 @@ let turn = Promise.resolve();
  */
 export function inTurn(work) {
   const result = turn.then(work);
-  turn = result.catch(() => {});
+  /** @type {Promise<unknown>} */
+  const done = result.catch(() => {}).then(() => turn === done && document.body.removeAttribute("aria-busy"));
+  turn = done;
+  document.body.ariaBusy = "true";
   return result;
 }
 
