@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/weirflow/weir/flowfile"
+	"github.com/weirflow/weir/flowfile/history"
 )
 
 // A Session is one transaction of a processor. The FlowFiles that it takes and
@@ -55,6 +56,11 @@ type Session interface {
 	States() (map[string][]byte, error)
 	// SetState sets a value, or deletes it if value is nil.
 	SetState(key string, value []byte)
+	// History gives change a history of a dataset, which is named WORKSPACE/NAME and
+	// shared by all processors. If change returns nil, what it added commits with the
+	// session; it also returns how many records that stands for. With create, a dataset that
+	// does not exist is made. A session can use one dataset, and has it to itself until it ends.
+	History(dataset string, create bool, spec history.Spec, change func(*history.Set) (records int64, err error)) error
 	// AfterCommit calls do once the session is durable, which is when a source may
 	// be acknowledged. An error from it is reported, and undoes nothing.
 	AfterCommit(do func() error)

@@ -16,7 +16,7 @@ const module = "github.com/weirflow/weir/"
 // layers lists the packages from the bottom up, as docs/architecture.md does. A * stands for any other folder there.
 var layers = [][]string{
 	{"flowfile", "flowfile/names", "flowfile/disk", "flowfile/datefmt"},
-	{"flowfile/content", "flowfile/record", "flowfile/expr"},
+	{"flowfile/content", "flowfile/history", "flowfile/record", "flowfile/expr"},
 	{"flowfile/repo", "flowfile/record/*"},
 	{"processors"},
 	{"processors/*", "flow"},

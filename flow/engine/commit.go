@@ -36,6 +36,11 @@ func (s *session) commit() (err error) {
 			return err
 		}
 	}
+	if s.dataset != nil {
+		if err := s.dataset.Sync(); err != nil {
+			return err
+		}
+	}
 	now := time.Now()
 	s.fed, s.moved = map[*link]bool{}, len(s.state) > 0
 	s.ticket, err = s.submit(func(c *repo.Commit) {
@@ -44,6 +49,9 @@ func (s *session) commit() (err error) {
 		}
 		for key, value := range s.state {
 			c.SetState(statePrefix+s.node.id, key, value)
+		}
+		if s.dataset != nil {
+			s.dataset.Apply(c)
 		}
 	})
 	if err != nil {

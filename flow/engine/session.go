@@ -84,6 +84,8 @@ type session struct {
 	items       []*item
 	byFile      map[*flowfile.FlowFile]*item
 	state       map[string][]byte
+	dataset     *repo.DatasetUse
+	datasetName string
 	afterCommit []func() error
 	yield       time.Duration
 	continues   *time.Duration

@@ -21,6 +21,9 @@ type Commit struct {
 	removed   []*Entry
 	events    []Event
 	state     []stateChange
+	// outdated lists the files of datasets that go once the commit is durable.
+	outdated []string
+	accepted bool
 }
 
 // Add puts a new entry at the end of a queue. Its content must still be held by someone.
@@ -81,7 +84,7 @@ func (r *Repo) Submit(build func(*Commit)) (Ticket, error) {
 		change.ticket = c.ticket
 		r.unwritten[change.stateKey] = change
 	}
-	r.submitted, r.lastEvent = c.ticket, c.lastEvent
+	r.submitted, r.lastEvent, c.accepted = c.ticket, c.lastEvent, true
 	r.backlog += c.weight()
 	r.pending = append(r.pending, c)
 	r.work.Signal()

@@ -14,6 +14,7 @@ const formatVersion = 1
 const (
 	databaseFile = "weir.db"
 	contentDir   = "content"
+	datasetsDir  = "datasets"
 	tempDir      = "scratch"
 	lostDir      = "lost+found"
 

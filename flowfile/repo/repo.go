@@ -16,6 +16,7 @@ import (
 
 	"github.com/weirflow/weir/flowfile/content"
 	"github.com/weirflow/weir/flowfile/disk"
+	"github.com/weirflow/weir/flowfile/history"
 )
 
 const (
@@ -40,13 +41,14 @@ type Options struct {
 
 // A Repo is an open data folder. It is safe for concurrent use.
 type Repo struct {
-	dir     string
-	options Options
-	db      database
-	content *content.Store
-	stopped chan struct{}
-	changed chan struct{}
-	warning string
+	dir       string
+	options   Options
+	db        database
+	content   *content.Store
+	histories *history.Folder
+	stopped   chan struct{}
+	changed   chan struct{}
+	warning   string
 
 	mu sync.Mutex
 	// work wakes the writer, and progress wakes those who wait for it.
@@ -58,8 +60,10 @@ type Repo struct {
 	submitted, durable Ticket
 	lastEvent          uint64
 	unwritten          map[stateKey]stateChange
-	closing            bool
-	failure            error
+	// datasetsInUse has a channel for each, which is closed when it is free again.
+	datasetsInUse map[string]chan struct{}
+	closing       bool
+	failure       error
 }
 
 // Open opens a data folder, making it if need be. The time that it takes does
@@ -74,6 +78,7 @@ func Open(dir string, options Options) (*Repo, error) {
 	r := &Repo{
 		dir: dir, options: options, stopped: make(chan struct{}), changed: make(chan struct{}, 1),
 		queues: map[string]*Queue{}, unwritten: map[stateKey]stateChange{},
+		histories: history.In(options.FS, filepath.Join(dir, datasetsDir)), datasetsInUse: map[string]chan struct{}{},
 	}
 	r.work.L, r.progress.L = &r.mu, &r.mu
 	if err := r.open(); err != nil {
@@ -110,6 +115,9 @@ func (r *Repo) open() (err error) {
 	if r.content, err = content.Open(fs, filepath.Join(r.dir, contentDir), holds, lastFile); err != nil {
 		return err
 	}
+	if trusted {
+		r.sweepDatasets()
+	}
 	if err := os.RemoveAll(r.TempDir()); err != nil {
 		return err
 	}
@@ -141,7 +149,7 @@ func (r *Repo) checkFolder() error {
 	if info, err := os.Stat(filepath.Join(r.dir, databaseFile)); err == nil && info.Size() > 0 {
 		return nil
 	}
-	for _, sub := range []string{contentDir, tempDir} {
+	for _, sub := range []string{contentDir, datasetsDir, tempDir} {
 		if list, _ := fs.List(filepath.Join(r.dir, sub)); len(list) > 0 {
 			return fmt.Errorf("it has files in %s but no %s; restore that file, or choose an empty folder", sub, databaseFile)
 		}

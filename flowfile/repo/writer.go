@@ -54,6 +54,7 @@ func (r *Repo) write(group []*Commit) error {
 		for _, e := range c.removed {
 			r.content.Release(e.FlowFile.Content)
 		}
+		r.histories.Remove(c.outdated...)
 	}
 	return nil
 }
