@@ -45,16 +45,10 @@ func (t *Table) add(b *record.Batch, maxRows int) {
 	t.Count += int64(b.Len)
 }
 
-// watch returns the source cut short at MaxRecords.
-func (p *Probe) watch(source record.Source) record.Source {
-	return func() (record.Reader, error) {
-		r, err := source()
-		if err != nil {
-			return nil, err
-		}
-		p.Input = &Table{Schema: r.Schema()}
-		return &probedReader{Reader: r, probe: p, seen: p.Input}, nil
-	}
+// watch returns the reader cut short at MaxRecords.
+func (p *Probe) watch(r record.Reader) record.Reader {
+	p.Input = &Table{Schema: r.Schema()}
+	return &probedReader{Reader: r, probe: p, seen: p.Input}
 }
 
 type probedReader struct {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/record"
@@ -17,7 +18,9 @@ func RecordAttributes() []Attribute {
 		{Name: "record.count", Doc: "The number of records in the output."},
 		{Name: flowfile.MIMEType, Doc: "The output's format."},
 		{Name: record.DroppedFields, Doc: "Fields of the input that a given schema left out, if any."},
-		{Name: "record.error.message", Doc: "On failure, the reason."},
+		{Name: badCount, Doc: "How many bad records the reader sent to failure on their own, if any."},
+		{Name: errorMessage, Doc: "On failure, the reason."},
+		{Name: errorDetails, Doc: "On such bad records, the line and the reason of each."},
 	}
 }
 
@@ -29,6 +32,7 @@ func RecordAttributes() []Attribute {
 // or being stopped rolls back instead.
 // handle is called again from the start if a schema that was
 // inferred from the first records proves too narrow.
+// It never sees the records that a SiftingReader sends to Failure.
 func EachRecordSet(config RecordIO, handle func(context.Context, *RecordJob) error) Processor {
 	return Each(func(ctx context.Context, s Session, f *flowfile.FlowFile) error {
 		j := &RecordJob{Session: s, FlowFile: f, config: config, outputs: map[string]*RecordOutput{}}
@@ -38,7 +42,8 @@ func EachRecordSet(config RecordIO, handle func(context.Context, *RecordJob) err
 			return err
 		}
 		j.discard()
-		f.Set("record.error.message", err.Error())
+		f.Attributes = f.Attributes.Without(errorDetails)
+		f.Set(errorMessage, err.Error())
 		s.Fail(f, err)
 		return nil
 	})
@@ -58,6 +63,9 @@ type RecordJob struct {
 	original string
 	outputs  map[string]*RecordOutput
 	parts    []*RecordOutput
+	// sifted is the latest pass, if bad records are passed over.
+	sifted *siftedReader
+	bad    []*badFile
 	// probe is nil except in a preview.
 	probe *Probe
 }
@@ -66,18 +74,42 @@ func (j *RecordJob) run(ctx context.Context, handle func(context.Context, *Recor
 	if j.source, err = j.config.Source(j.Session, j.FlowFile); err != nil {
 		return err
 	}
-	if j.probe != nil {
-		j.source = j.probe.watch(j.source)
-	}
-	err = j.source.Scan(func(r record.Reader) error {
+	var sifted *siftedReader
+	err = record.Source(j.open).Scan(func(r record.Reader) error {
 		j.discard()
-		j.In, j.reader = r, r
+		j.In, j.reader, sifted = r, r, j.sifted
 		return handle(ctx, j)
 	})
 	if err != nil {
 		return err
+	} else if sifted == nil || sifted.bad == 0 {
+		return j.finish(0)
 	}
-	return j.finish()
+	if err := j.writeBad(sifted.bad); err != nil {
+		return err
+	}
+	if all := j.bad[0]; !sifted.hasGood && len(j.bad) == 1 {
+		// With nothing to go on, an empty result would only mislead.
+		j.discard()
+		all.fail(j.Session, j.FlowFile)
+		return nil
+	}
+	return j.finish(sifted.bad)
+}
+
+// open starts a pass as the processor sees it.
+func (j *RecordJob) open() (record.Reader, error) {
+	r, err := j.source()
+	if err != nil {
+		return nil, err
+	}
+	if j.sifted = sifted(r, j.config.Reader); j.sifted != nil {
+		r = j.sifted
+	}
+	if j.probe != nil {
+		r = j.probe.watch(r)
+	}
+	return r, nil
 }
 
 // Rescan reads the rest of In, and then gives use all the records once more.
@@ -85,7 +117,7 @@ func (j *RecordJob) Rescan(use func(record.Batches) error) error {
 	if err := record.Each(j.In, func(*record.Batch) error { return nil }); err != nil {
 		return err
 	}
-	return j.source.Scan(func(r record.Reader) error { return use(r) })
+	return record.Source(j.open).Scan(func(r record.Reader) error { return use(r) })
 }
 
 // KeepOriginal sends the input on to a relationship as it came. Otherwise it becomes
@@ -130,13 +162,16 @@ func (j *RecordJob) discard() {
 			j.Session.Drop(o.file)
 		}
 	}
+	for _, b := range j.bad {
+		j.Session.Drop(b.file)
+	}
 	clear(j.outputs)
-	if j.parts = nil; j.probe != nil {
+	if j.parts, j.bad = nil, nil; j.probe != nil {
 		clear(j.probe.Outputs)
 	}
 }
 
-func (j *RecordJob) finish() error {
+func (j *RecordJob) finish(bad int) error {
 	var outputs []*RecordOutput
 	for _, o := range j.allOutputs() {
 		if err := o.Close(); err != nil {
@@ -152,7 +187,14 @@ func (j *RecordJob) finish() error {
 		j.Session.Drop(j.FlowFile)
 	}
 	for _, o := range outputs {
-		o.send(j.reader.Notes())
+		notes := j.reader.Notes()
+		if bad > 0 {
+			notes[badCount] = strconv.Itoa(bad)
+		}
+		o.send(notes)
+	}
+	for _, b := range j.bad {
+		b.fail(j.Session, b.file)
 	}
 	return nil
 }

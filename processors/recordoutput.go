@@ -136,7 +136,7 @@ func (o *RecordOutput) send(notes map[string]string) {
 	for name, value := range o.Attributes.All() {
 		f.Set(name, value)
 	}
-	f.Attributes = f.Attributes.Without("record.error.message")
+	f.Attributes = f.Attributes.Without(errorMessage).Without(errorDetails)
 	f.Set("record.count", strconv.FormatInt(o.count, 10))
 	f.Set(flowfile.MIMEType, o.mimeType)
 	s.Transfer(f, o.relationship)

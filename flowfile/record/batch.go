@@ -39,6 +39,17 @@ func (b *Batch) Select(src *Batch, rows []int) {
 	}
 }
 
+// DropPartial removes what has been appended to the columns and lines beyond Len.
+func (b *Batch) DropPartial() {
+	b.Lines = b.Lines[:min(len(b.Lines), b.Len)]
+	for i := range b.Columns {
+		c := &b.Columns[i]
+		c.presence, c.ends = c.presence[:b.Len], c.ends[:min(len(c.ends), b.Len+1)]
+		c.numbers, c.values = c.numbers[:min(len(c.numbers), b.Len)], c.values[:min(len(c.values), b.Len)]
+		c.text = c.text[:c.ends[len(c.ends)-1]]
+	}
+}
+
 // Record returns one row as a value.
 func (b *Batch) Record(row int) Value {
 	items := make([]Value, len(b.Columns))

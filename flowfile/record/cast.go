@@ -5,21 +5,29 @@ import "errors"
 // A Caster gives batches another schema. Columns that already have the right
 // type are shared, not copied.
 type Caster struct {
-	converter *Converter
-	sources   []int
-	converted []Column
-	out       Batch
+	converter   *Converter
+	sources     []int
+	converted   []Column
+	out, sifted Batch
 }
 
 // NewCaster returns a Caster that fills field i of schema from column
 // sources[i]. Where that is -1, the field gets its default or null.
 func NewCaster(schema *Schema, sources []int, converter *Converter) *Caster {
 	n := len(schema.Fields)
-	return &Caster{converter, sources, make([]Column, n), Batch{Schema: schema, Columns: make([]Column, n)}}
+	return &Caster{converter: converter, sources: sources, converted: make([]Column, n), out: Batch{Schema: schema, Columns: make([]Column, n)}}
 }
 
 // Cast converts a batch. The result is valid as long as in is, and until the next Cast.
 func (c *Caster) Cast(in *Batch) (*Batch, error) {
+	if err := c.cast(in, func(row int, err error) error { return in.ErrorAt(row, "", err) }); err != nil {
+		return nil, err
+	}
+	return &c.out, nil
+}
+
+// cast leaves a null for each value that does not fit, unless misfit returns an error.
+func (c *Caster) cast(in *Batch, misfit func(row int, err error) error) error {
 	c.out.Len, c.out.Before, c.out.Lines = in.Len, in.Before, in.Lines
 	for i, source := range c.sources {
 		field := &c.out.Schema.Fields[i]
@@ -37,13 +45,15 @@ func (c *Caster) Cast(in *Batch) (*Batch, error) {
 			}
 			v, err := c.converter.Field(v, field)
 			if err != nil {
-				return nil, in.ErrorAt(row, "", err)
+				if v, err = (Value{}), misfit(row, err); err != nil {
+					return err
+				}
 			}
 			column.Append(v)
 		}
 		c.out.Columns[i] = *column
 	}
-	return &c.out, nil
+	return nil
 }
 
 func fitsAsItIs(c *Column, f *Field) bool {
@@ -67,22 +77,26 @@ func (c *Caster) Over(in Batches) Batches { return &castBatches{caster: c, in: i
 type castBatches struct {
 	caster *Caster
 	in     Batches
+	reject func(*BadRecord) error
 	err    error
 }
 
 func (c *castBatches) Schema() *Schema { return c.caster.out.Schema }
 
 func (c *castBatches) Read() (b *Batch, err error) {
-	if c.err == nil {
-		b, c.err = c.in.Read()
+	for c.err == nil {
+		if b, c.err = c.in.Read(); c.err == nil {
+			b, c.err = c.sift(b)
+		}
+		if c.err == nil && b.Len > 0 {
+			return b, nil
+		}
 	}
-	if c.err == nil {
-		b, c.err = c.caster.Cast(b)
-	}
-	return b, c.err
+	return nil, c.err
 }
 
 // As returns the same records with another schema, whose fields are matched to theirs by name.
+// Its readers are Sifters.
 func (s Source) As(schema *Schema) Source {
 	return func() (Reader, error) {
 		r, err := s()

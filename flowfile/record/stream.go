@@ -59,6 +59,8 @@ type ReadOptions struct {
 	// InferDecimals infers decimals, never doubles, for fractions.
 	InferDecimals bool
 	Times         TimeFormats
+	// Sift prepares for Sifter.Sift.
+	Sift bool
 }
 
 // ErrRestart says that a guess about the records proved wrong, and that reading

@@ -32,6 +32,8 @@ func Registry() *processors.Registry {
 		route.InputPort(),
 		route.OutputPort(),
 
+		records.AvroSchemaRegistry(),
+
 		records.AvroReader(),
 		records.CSVReader(),
 		records.JSONReader(),

@@ -15,6 +15,7 @@ type jsonReaderConfig struct {
 	Start       string `prop:"startingFieldStrategy" default:"ROOT_NODE" choices:"ROOT_NODE:Root Node|NESTED_FIELD:Nested Field" doc:"Whether the records lie at the top of the JSON, or in a field within it."`
 	StartField  string `prop:"startingFieldName" when:"startingFieldStrategy=NESTED_FIELD" doc:"The field, at any depth, that holds a record or an array of them."`
 	Application string `prop:"schemaApplicationStrategy" when:"startingFieldStrategy=NESTED_FIELD" default:"SELECTED_PART" choices:"SELECTED_PART:Selected Part|WHOLE_JSON:Whole JSON" doc:"Whether a given schema describes the records in that field, or the whole JSON."`
+	siftConfig
 }
 
 // JSONReader returns the type JsonTreeReader.
@@ -29,7 +30,7 @@ func JSONReader() *processors.Type {
 		case !nested && c.StartField != "":
 			err = errors.Join(err, processors.Invalid("startingFieldName", "it is used only if startingFieldStrategy is NESTED_FIELD"))
 		}
-		return r, err
+		return r, errors.Join(err, c.applyTo(r))
 	})
 }
 
@@ -41,7 +42,7 @@ func (c jsonReaderConfig) source(open record.Opener, schema *record.Schema) reco
 			}
 		}
 	}
-	return json.NewSource(open, json.ReadOptions{ReadOptions: c.options(schema), Encoding: c.CharacterSet.Encoding, Field: c.StartField})
+	return json.NewSource(open, json.ReadOptions{ReadOptions: c.sifting(c.options(schema)), Encoding: c.CharacterSet.Encoding, Field: c.StartField})
 }
 
 // nestedSchema returns the schema of the records in the outermost field of that name, or nil.

@@ -19,16 +19,46 @@ const readersCategory = "Readers"
 type reader struct {
 	schema *schemaSource
 	source func(record.Opener, *record.Schema) record.Source
+	// loose, if set, reads input that needs the schema to be read at all, without holding the records to it.
+	loose  func(record.Opener, *record.Schema) record.Source
+	maxBad int
 }
 
 func (c registryConfig) newReader(strategy string, text expr.Template, source func(record.Opener, *record.Schema) record.Source) (*reader, error) {
 	schema, err := c.schemaSource(strategy, text)
-	return &reader{schema, source}, err
+	return &reader{schema: schema, source: source}, err
 }
 
 func (r *reader) Source(open record.Opener, attributes flowfile.Attributes) (record.Source, error) {
 	schema, err := r.schema.get(attributes)
 	return r.source(open, schema), err
+}
+
+// MaxBadRecords implements processors.SiftingReader.
+func (r *reader) MaxBadRecords() int { return r.maxBad }
+
+// siftConfig holds the properties of a reader whose records are a record.Sifter.
+type siftConfig struct {
+	OnBad  string `prop:"onBadRecord" default:"fail-flowfile" choices:"fail-flowfile:Fail the FlowFile|fail-record:Fail Only the Record" doc:"What goes to failure when a record cannot be read. With fail-record, the other records go on."`
+	MaxBad int    `prop:"maxBadRecords" when:"onBadRecord=fail-record" default:"10000" min:"1" doc:"With more bad records than this, the FlowFile fails as a whole. At most 1,000,000."`
+}
+
+func (c siftConfig) sifts() bool { return c.OnBad == "fail-record" }
+
+func (c siftConfig) applyTo(r *reader) error {
+	if c.sifts() {
+		r.maxBad = c.MaxBad
+	}
+	// The reasons are attributes, which stay in memory until the commit.
+	if c.MaxBad > 1_000_000 {
+		return processors.Invalid("maxBadRecords", "it can be at most 1,000,000")
+	}
+	return nil
+}
+
+func (c siftConfig) sifting(o record.ReadOptions) record.ReadOptions {
+	o.Sift = c.sifts()
+	return o
 }
 
 // textConfig holds what the readers of text formats have in common.
@@ -67,6 +97,7 @@ type csvReaderConfig struct {
 	IgnoreHeader bool      `prop:"ignoreCsvHeaderColumnNames" aka:"ignore-csv-header" when:"treatFirstLineAsHeader=true" default:"false" doc:"Whether to match the schema's fields by position, not by the header's names."`
 	TrimFields   bool      `prop:"trimFields" default:"true" doc:"Whether to trim spaces around unquoted cells."`
 	NullString   string    `prop:"nullString" doc:"An unquoted text that means null, as an empty cell always does."`
+	siftConfig
 }
 
 // CSVReader returns the type CSVReader.
@@ -76,11 +107,14 @@ func CSVReader() *processors.Type {
 	}, func(c csvReaderConfig) (*reader, error) {
 		r, err := c.reader(c.Strategy, func(open record.Opener, schema *record.Schema) record.Source {
 			return csv.NewSource(open, csv.ReadOptions{
-				ReadOptions: c.options(schema), Separator: string(c.Separator), Quote: byte(c.Quote), Escape: byte(c.Escape),
+				ReadOptions: c.sifting(c.options(schema)), Separator: string(c.Separator), Quote: byte(c.Quote), Escape: byte(c.Escape),
 				Comment: byte(c.Comment), NoHeader: !c.HasHeader, IgnoreHeader: c.IgnoreHeader, KeepSpaces: !c.TrimFields,
 				AllText: c.Strategy == "csv-header-derived", NullString: c.NullString, Encoding: c.CharacterSet.Encoding,
 			})
 		})
+		if c.IgnoreHeader || !c.HasHeader {
+			r.loose = func(open record.Opener, schema *record.Schema) record.Source { return r.source(open, asText(schema)) }
+		}
 		if c.IgnoreHeader && c.SchemaText.String() == "" && c.Strategy != textProperty && c.Strategy != nameProperty {
 			err = errors.Join(err, processors.Invalid("ignoreCsvHeaderColumnNames", "it needs a schema to name the columns"))
 		}
@@ -92,8 +126,16 @@ func CSVReader() *processors.Type {
 				err = errors.Join(err, processors.Invalid(other.key, "it cannot be part of the valueSeparator"))
 			}
 		}
-		return r, errors.Join(err, checkSeparator(c.Separator, c.Quote))
+		return r, errors.Join(err, checkSeparator(c.Separator, c.Quote), c.applyTo(r))
 	})
+}
+
+func asText(schema *record.Schema) *record.Schema {
+	text := &record.Schema{}
+	for _, name := range schema.Names() {
+		text.Fields = append(text.Fields, record.Field{Name: name, Type: &record.Type{Kind: record.String, Nullable: true}})
+	}
+	return text
 }
 
 type xmlReaderConfig struct {
@@ -103,6 +145,7 @@ type xmlReaderConfig struct {
 	ParseAttributes bool   `prop:"parseXmlAttributes" default:"true" doc:"Whether attributes are fields."`
 	AttributePrefix string `prop:"attributePrefix" when:"parseXmlAttributes=true" doc:"Text to put before the name of each attribute."`
 	ContentField    string `prop:"fieldNameForContent" aka:"content_field_name" default:"value" doc:"The field for the text of an element that also has attributes or children."`
+	siftConfig
 }
 
 // XMLReader returns the type XMLReader.
@@ -110,12 +153,13 @@ func XMLReader() *processors.Type {
 	return processors.DefineService(processors.Spec{
 		Type: "XMLReader", Category: readersCategory, Summary: "Reads the children of an XML document's root as records.",
 	}, func(c xmlReaderConfig) (*reader, error) {
-		return c.reader(c.Strategy, func(open record.Opener, schema *record.Schema) record.Source {
+		r, err := c.reader(c.Strategy, func(open record.Opener, schema *record.Schema) record.Source {
 			return xml.NewSource(open, xml.ReadOptions{
-				ReadOptions: c.options(schema), RootIsRecord: !c.AsArray, IgnoreAttributes: !c.ParseAttributes,
+				ReadOptions: c.sifting(c.options(schema)), RootIsRecord: !c.AsArray, IgnoreAttributes: !c.ParseAttributes,
 				AttributePrefix: c.AttributePrefix, ContentField: c.ContentField, Encoding: c.CharacterSet.Encoding,
 			})
 		})
+		return r, errors.Join(err, c.applyTo(r))
 	})
 }
 
@@ -123,6 +167,7 @@ type avroReaderConfig struct {
 	Strategy string `prop:"schemaAccessStrategy" when:"schemaText=" default:"embedded-avro-schema" choices:"embedded-avro-schema:Use Embedded Avro Schema|schema-name:Use 'Schema Name' Property|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. schema-text-property takes it from the attribute avro.schema."`
 	registryConfig
 	SchemaText expr.Template `prop:"schemaText" widget:"code" doc:"An Avro schema to give the records, matched to the file's own by name. Content without a schema of its own must have been written with this one."`
+	siftConfig
 }
 
 // AvroReader returns the type AvroReader.
@@ -130,11 +175,13 @@ func AvroReader() *processors.Type {
 	return processors.DefineService(processors.Spec{
 		Type: "AvroReader", Category: readersCategory, Summary: "Reads Avro files with null, deflate, snappy or zstd blocks, or bare records with a given schema.",
 	}, func(c avroReaderConfig) (*reader, error) {
-		return c.newReader(c.Strategy, c.SchemaText, func(open record.Opener, schema *record.Schema) record.Source {
+		r, err := c.newReader(c.Strategy, c.SchemaText, func(open record.Opener, schema *record.Schema) record.Source {
 			if schema == nil {
 				return avro.NewSource(open)
 			}
 			return avro.NewSourceOr(open, schema).As(schema)
 		})
+		r.loose = avro.NewSourceOr
+		return r, errors.Join(err, c.applyTo(r))
 	})
 }

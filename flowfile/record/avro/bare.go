@@ -56,7 +56,7 @@ func (c *bareChunk) Fill(width int) error {
 		case c.in.ended:
 			return &record.Error{Record: c.records + 1, Err: errors.New("the Avro data is cut short, or was written with another schema")}
 		case size == record.MaxRecordSize:
-			return &record.Error{Record: c.records + 1, Err: fmt.Errorf("the record is longer than %d MB", record.MaxRecordSize>>20)}
+			return &record.Error{Record: c.records + 1, Err: scan.ErrTooLong}
 		}
 	}
 }

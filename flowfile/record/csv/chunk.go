@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/weirflow/weir/flowfile/record"
@@ -15,11 +16,17 @@ type chunk struct {
 	*file
 	text      []byte
 	firstLine int64
+	scan.Rejects
+	quotes []oddQuote
 }
 
 func (c *chunk) Fill(width int) (err error) {
 	// The shortest row has two bytes, and is padded to the full width.
-	c.text, c.firstLine, err = c.next(c.text, min(scan.ChunkSize, max(16*scan.RowLimit(width), 1<<10)))
+	size := min(scan.ChunkSize, max(16*scan.RowLimit(width), 1<<10))
+	if c.options.Sift {
+		size = min(size, 2*scan.SiftRows)
+	}
+	c.text, c.firstLine, err = c.next(c.text, size)
 	return err
 }
 
@@ -32,16 +39,22 @@ func (c *chunk) Parse(into *record.Batch, seen *infer.Shape) error {
 		shapes[i] = seen.Field(c.Names[i], i)
 	}
 	var blankRows int64
+	c.Bad, c.quotes = c.Bad[:0], c.quotes[:0]
 	for t := (tokenizer{dialect: c.dialect, text: c.text, line: c.firstLine}); t.more(); {
-		line := t.line
+		line, start := t.line, t.at
 		cells, err := t.row()
+		if c.options.Sift {
+			c.noteQuotes(cells, c.text[start:t.at], line, err)
+		}
 		switch n := filled(cells); {
 		case err != nil:
-			return err
+			if !errors.Is(err, errStrayQuote) && !errors.Is(err, errUnclosedQuote) {
+				return err
+			}
 		case n == 0:
 			blankRows += int64(min(len(cells), 1))
 		case n > len(c.Names):
-			return &record.Error{Line: line, Err: fmt.Errorf(
+			err = &record.Error{Line: line, Err: fmt.Errorf(
 				"the row has %d cells, but there are %d columns; a cell that contains %q must be quoted", n, len(c.Names), t.separator)}
 		case into == nil:
 			for i, cell := range c.withoutNulls(cells[:n]) {
@@ -49,13 +62,19 @@ func (c *chunk) Parse(into *record.Batch, seen *infer.Shape) error {
 			}
 		default:
 			into.Lines = append(into.Lines, line)
-			if err := c.appendRow(into, c.withoutNulls(cells), shapes); err != nil {
-				if seen != nil {
-					return scan.ErrMisfit
-				}
-				return into.ErrorAt(into.Len, "", err)
+			if err = c.appendRow(into, c.withoutNulls(cells), shapes); err == nil {
+				into.Len++
+				continue
+			} else if seen != nil {
+				return scan.ErrMisfit
 			}
-			into.Len++
+			err = into.ErrorAt(into.Len, "", err)
+			into.DropPartial()
+		}
+		if err != nil && !c.options.Sift {
+			return err
+		} else if err != nil {
+			c.Bad = append(c.Bad, record.BadRecord{Err: err, Text: string(c.text[start:t.at])})
 		}
 	}
 	if into != nil {

@@ -52,7 +52,7 @@ func NewSource(open record.Opener, options ReadOptions) record.Source {
 			ReadOptions: options.ReadOptions, Untyped: true, DecimalComma: string(f.dialect.separator) == ";",
 		})
 		f.NewChunk = func() scan.Chunk { return &chunk{file: f} }
-		f.Format, f.Notes = f.format, f.notes
+		f.Format, f.Notes, f.Envelope = f.format, f.notes, f.envelope
 		if err := f.readHeader(); err != nil {
 			return nil, err
 		}
@@ -66,10 +66,14 @@ type file struct {
 	splitter
 	options *ReadOptions
 	// sources gives the cell that each field of the schema is read from, or -1.
-	sources    []int
+	sources []int
+	// header is the header row as it was written.
+	header     string
 	headerLine int64
 	titleRows  int
 	blankRows  atomic.Int64
+	// strayLine is the last row with a stray quote that was passed over.
+	strayLine int64
 }
 
 func (f *file) findDialect() (err error) {
@@ -100,6 +104,9 @@ func (f *file) findDialect() (err error) {
 
 // readHeader finds the names of the columns, and leaves the splitter at the first record.
 func (f *file) readHeader() error {
+	if f.options.NoHeader && f.options.Schema != nil {
+		return nil
+	}
 	for {
 		text, line, readErr := f.next(nil, scan.ChunkSize)
 		if readErr != nil && !errors.Is(readErr, io.EOF) {
@@ -119,6 +126,7 @@ func (f *file) readHeader() error {
 			if n, sure := countTitles(rows); sure {
 				f.titleRows, rows = n, rows[n:]
 			}
+			f.header = string(text[rows[0].start:rows[0].end])
 			text, line, f.headerLine = text[rows[0].end:], rows[0].nextLine, rows[0].line
 		}
 		f.Names = columnNames(rows, !f.options.NoHeader)

@@ -11,7 +11,11 @@ import (
 	"github.com/weirflow/weir/flowfile/record"
 )
 
-const sampleRows = 50
+const (
+	sampleRows = 50
+	// marks are the separators that are told apart. The first wins a tie.
+	marks = "\t,;|"
+)
 
 // separatorLine is Excel's way to name the separator in the first line.
 var separatorLine = regexp.MustCompile(`^"?(?i:sep)=([^\r\n])"?[,;\t|]*(\r\n|\r|\n)`)
@@ -47,6 +51,7 @@ type sampleRow struct {
 	cells      []cell
 	afterBlank bool
 	line       int64
+	start      int
 	// end and nextLine say where the row after it starts.
 	end      int
 	nextLine int64
@@ -56,13 +61,13 @@ type sampleRow struct {
 func sample(d *dialect, text []byte, line int64) (rows []sampleRow, err error) {
 	t := tokenizer{dialect: d, text: text, line: line}
 	for afterBlank := false; t.more() && len(rows) < sampleRows; {
-		line := t.line
+		line, start := t.line, t.at
 		cells, err := t.row()
 		if err != nil {
 			return rows, err
 		}
 		if filled(cells) > 0 {
-			rows = append(rows, sampleRow{slices.Clone(cells), afterBlank, line, t.at, t.line})
+			rows = append(rows, sampleRow{slices.Clone(cells), afterBlank, line, start, t.at, t.line})
 			t.scratch = nil
 		}
 		afterBlank = filled(cells) == 0
@@ -100,7 +105,7 @@ func newCandidate(separator string, rows []sampleRow, broken bool) candidate {
 func chooseSeparator(text []byte, eol byte, o *ReadOptions) (string, error) {
 	var candidates []candidate
 	var doubt error
-	for _, separator := range []string{"\t", ",", ";", "|"} {
+	for separator := range strings.SplitSeq(marks, "") {
 		if !bytes.Contains(text, []byte(separator)) {
 			continue
 		}

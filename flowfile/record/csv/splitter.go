@@ -64,7 +64,7 @@ func (s *splitter) next(buf []byte, size int) (piece []byte, line int64, err err
 	if end > size {
 		// The rows after a long one could be too many for one batch.
 		t := tokenizer{dialect: s.dialect, text: text[:end]}
-		if _, err := t.row(); err == nil {
+		if _, err := t.row(); err == nil || errors.Is(err, errStrayQuote) {
 			end = t.at
 		}
 	}
@@ -118,10 +118,10 @@ func (d *dialect) lastRowEndByTokens(text []byte) (end int) {
 	for t.more() {
 		_, err := t.row()
 		switch {
-		case errors.Is(err, errUnclosedQuote), err == nil && !t.more():
+		case errors.Is(err, errUnclosedQuote), !t.more():
 			// The final line break may be quoted or escaped.
 			return end
-		case err != nil:
+		case err != nil && !errors.Is(err, errStrayQuote):
 			// The parser will find the same fault, and report it.
 			return len(t.text)
 		}

@@ -52,7 +52,10 @@ func filled(cells []cell) int {
 	return n
 }
 
-var errUnclosedQuote = errors.New("a quote is opened here and never closed")
+var (
+	errUnclosedQuote = errors.New("a quote is opened here and never closed")
+	errStrayQuote    = errors.New("goes on after its closing quote; a quote inside a quoted cell must be doubled, or escapeCharacter set")
+)
 
 // A tokenizer cuts text into rows of cells. It never changes the text.
 type tokenizer struct {
@@ -69,7 +72,8 @@ type tokenizer struct {
 func (t *tokenizer) more() bool { return t.at < len(t.text) }
 
 // row returns the next row, valid until the next call. A comment gives no cells.
-func (t *tokenizer) row() ([]cell, error) {
+// After errStrayQuote and errUnclosedQuote, the tokenizer is at the row's end all the same.
+func (t *tokenizer) row() (_ []cell, fault error) {
 	text, at := t.text, t.at
 	t.cells, t.scratch = t.cells[:0], t.scratch[:0]
 	if t.comment != 0 && text[at] == t.comment {
@@ -84,8 +88,8 @@ func (t *tokenizer) row() ([]cell, error) {
 		var c cell
 		if at < len(text) && text[at] == t.quote {
 			var err error
-			if c, at, err = t.quotedCell(at + 1); err != nil {
-				return nil, err
+			if c, at, err = t.quotedCell(at + 1); fault == nil || errors.Is(err, errUnclosedQuote) {
+				fault = err
 			}
 		} else {
 			start := at
@@ -107,7 +111,7 @@ func (t *tokenizer) row() ([]cell, error) {
 		t.cells = append(t.cells, c)
 		if at == len(text) || text[at] == t.eol {
 			t.at, t.line = min(at+1, len(text)), t.line+1
-			return t.cells, nil
+			return t.cells, fault
 		}
 		if at += len(t.separator); len(t.cells) == record.MaxFields {
 			return nil, t.errorAt(t.line, fmt.Errorf("the row has more than %d cells", record.MaxFields))
@@ -171,8 +175,8 @@ func (t *tokenizer) quotedCell(at int) (c cell, end int, err error) {
 		at++
 	}
 	if !t.atCellEnd(at) {
-		return c, at, t.errorAt(firstLine, fmt.Errorf(
-			"cell %d goes on after its closing quote; a quote inside a quoted cell must be doubled, or escapeCharacter set", len(t.cells)+1))
+		_, at = t.restOfCell(at, at)
+		return c, at, t.errorAt(firstLine, fmt.Errorf("cell %d %w", len(t.cells)+1, errStrayQuote))
 	}
 	return c, at, nil
 }

@@ -24,7 +24,7 @@ func (f *file) toNested() error {
 		case f.inArray && kind != ']', atValue && kind != '[' && kind != 'n':
 			return nil
 		case d.StackDepth() > record.MaxDepth:
-			return &record.Error{Line: f.lines.At(d.InputOffset()), Err: fmt.Errorf("values are nested more than %d deep", record.MaxDepth)}
+			return &record.Error{Line: f.lines.At(d.InputOffset()), Err: errTooDeep}
 		default:
 			f.inArray = atValue && kind == '['
 		}

@@ -31,14 +31,33 @@ type ReadOptions struct {
 func NewSource(open record.Opener, options ReadOptions) record.Source {
 	return scan.NewSource(open, func(r io.Reader) (*scan.Input, error) {
 		f := &file{Input: scan.NewInput(infer.Rules{ReadOptions: options.ReadOptions}), nest: nest{field: options.Field}}
-		f.lines = scan.NewLines(charset.Decode(r, options.Encoding))
+		r = charset.Decode(r, options.Encoding)
+		if options.Sift && options.Field == "" {
+			var err error
+			if r, f.byLine, err = sampleLines(r); err != nil {
+				return nil, err
+			}
+		}
+		f.lines = scan.NewLines(r)
 		// Repeated names are left to the chunks' parsers, which run in parallel.
 		f.decoder = jsontext.NewDecoder(f.lines, jsontext.AllowDuplicateNames(true))
-		format := Format{Lines: f.decoder.PeekKind() != '[' && options.Field == ""}
+		format := Format{Lines: f.byLine != nil || f.decoder.PeekKind() != '[' && options.Field == ""}
 		f.NewChunk = func() scan.Chunk { return &chunk{file: f} }
 		f.Format = func(*infer.Shape) record.Format { return format }
+		f.Envelope = func() record.Envelope { return options.envelope(format) }
 		return f.Input, nil
 	})
+}
+
+func (o ReadOptions) envelope(format Format) record.Envelope {
+	e := record.Envelope{Head: "[\n", Between: ",\n", Tail: "\n]\n"}
+	if format.Lines {
+		e = record.Envelope{Between: "\n", Tail: "\n"}
+	} else if o.Field != "" {
+		e.Head, e.Tail = string(new(record.JSONStyle).AppendName([]byte("{"), o.Field, 1))+e.Head, "\n]}\n"
+	}
+	e.Head = charset.Mark(o.Encoding) + e.Head
+	return e
 }
 
 // A file is one pass over an input.
@@ -47,6 +66,8 @@ type file struct {
 	lines   *scan.Lines
 	decoder *jsontext.Decoder
 	nest
+	// byLine takes the place of the decoder if broken lines are to be passed over.
+	byLine *lineReader
 }
 
 // toRecord passes over what lies before the next record.
@@ -63,21 +84,35 @@ func (f *file) toRecord() error {
 	return nil
 }
 
-// next returns the text of the next record and the line that it starts on.
-func (f *file) next() (jsontext.Value, int64, error) {
+// A piece is the text of one record. It is well formed unless it has a fault.
+type piece struct {
+	text  []byte
+	line  int64
+	fault error
+}
+
+func pieceOf(raw jsontext.Value, line int64) piece {
+	p := piece{text: raw, line: line}
+	if raw.Kind() != '{' {
+		p.fault = fmt.Errorf("a record must be a JSON object, not %s", record.StringOf(string(raw)).Quoted())
+	}
+	return p
+}
+
+// next returns the next record, whose text is valid until the next call.
+func (f *file) next() (piece, error) {
+	if f.byLine != nil {
+		return f.byLine.next()
+	}
 	if err := f.toRecord(); err != nil {
-		return nil, 0, err
+		return piece{}, err
 	}
 	d := f.decoder
 	raw, err := d.ReadValue()
 	if err != nil {
-		return nil, 0, f.explain(err)
+		return piece{}, f.explain(err)
 	}
-	line := f.lines.At(d.InputOffset() - int64(len(raw)))
-	if raw.Kind() != '{' {
-		return nil, 0, &record.Error{Line: line, Err: fmt.Errorf("a record must be a JSON object, not %s", record.StringOf(string(raw)).Quoted())}
-	}
-	return raw, line, nil
+	return pieceOf(raw, f.lines.At(d.InputOffset()-int64(len(raw)))), nil
 }
 
 func (f *file) explain(err error) error {
@@ -91,49 +126,20 @@ func (f *file) explain(err error) error {
 	if err := f.lines.Undecodable(syntax.ByteOffset); err != nil {
 		return err
 	}
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return &record.Error{Line: f.lines.At(syntax.ByteOffset), Err: errors.New("the JSON is cut short")}
-	}
-	return &record.Error{Line: f.lines.At(syntax.ByteOffset), Err: fmt.Errorf("this is not valid JSON: %w", syntax.Err)}
+	return &record.Error{Line: f.lines.At(syntax.ByteOffset), Err: reasonOf(syntax)}
 }
 
-// A chunk holds the text of some records, each of which is known to be well formed.
-type chunk struct {
-	*file
-	text   strings.Builder
-	starts []int64
-	parser record.JSONParser
-}
+var errTooDeep = fmt.Errorf("values are nested more than %d deep", record.MaxDepth)
 
-func (c *chunk) Fill(width int) error {
-	size := c.text.Len()
-	c.text.Reset()
-	c.text.Grow(size)
-	for c.starts = c.starts[:0]; c.text.Len() < scan.ChunkSize && len(c.starts) < scan.RowLimit(width); {
-		raw, line, err := c.next()
-		if err != nil {
-			return err
-		}
-		c.text.Write(raw)
-		c.starts = append(c.starts, line)
+func reasonOf(syntax *jsontext.SyntacticError) error {
+	switch {
+	case errors.Is(syntax, io.ErrUnexpectedEOF):
+		return errors.New("the JSON is cut short")
+	case errors.Is(syntax, jsontext.ErrDuplicateName):
+		return fmt.Errorf("an object has the name %q twice", syntax.JSONPointer.LastToken())
+	case strings.Count(string(syntax.JSONPointer), "/") > record.MaxDepth:
+		// The decoder has a limit of its own, which is far higher.
+		return errTooDeep
 	}
-	return nil
-}
-
-func (c *chunk) Parse(into *record.Batch, seen *infer.Shape) error {
-	rows := scan.Rows{Input: c.Input, Into: into, Seen: seen}
-	c.parser.Reset(c.text.String())
-	for _, line := range c.starts {
-		v, err := c.parser.Next()
-		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
-			err = fmt.Errorf("an object has the name %q twice", syntax.JSONPointer.LastToken())
-		}
-		if err != nil {
-			return &record.Error{Line: line, Err: err}
-		}
-		if err := rows.Add(v, line); err != nil {
-			return err
-		}
-	}
-	return nil
+	return fmt.Errorf("this is not valid JSON: %w", syntax.Err)
 }

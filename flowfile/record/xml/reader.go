@@ -57,7 +57,7 @@ func NewSource(open record.Opener, options ReadOptions) record.Source {
 			}
 		}
 		f := &file{Input: scan.NewInput(infer.Rules{ReadOptions: options.ReadOptions, Untyped: true}), options: &options}
-		f.Converter.LiteralText, f.Notes = true, f.notes
+		f.Converter.LiteralText, f.Notes, f.Envelope = true, f.notes, f.envelope
 		f.lines = scan.NewLines(charset.Decode(buffered, e))
 		f.decoder = xml.NewDecoder(f.lines)
 		f.decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
@@ -73,9 +73,9 @@ type file struct {
 	options *ReadOptions
 	lines   *scan.Lines
 	decoder *xml.Decoder
-	// root, rootAttributes and recordTag are set by the first chunk, and not changed after that.
-	root, recordTag string
-	rootAttributes  []string
+	// root, rootTag, rootAttributes and recordTag are set by the first chunk, and not changed after that.
+	root, rootTag, recordTag string
+	rootAttributes           []string
 	// otherTag is the first record's name that differs from recordTag.
 	otherTag                  atomic.Pointer[string]
 	started, inRoot, pastRoot bool
@@ -112,6 +112,7 @@ func (f *file) next() (record.Value, int64, error) {
 				return record.Value{}, line, &record.Error{Line: line, Err: errors.New("the document has a second root element")}
 			case !f.inRoot && !f.options.RootIsRecord:
 				f.inRoot, f.root, f.rootAttributes = true, name, f.attributes(token).names
+				f.rootTag = f.lines.Text(f.decoder.InputOffset())
 				continue
 			case f.recordTag == "":
 				f.recordTag = name
@@ -242,34 +243,4 @@ func (s *fieldSet) record() record.Value {
 		}
 	}
 	return record.RecordOf(s.names, items)
-}
-
-// A chunk holds parsed records. XML cannot be cut without parsing it, so only
-// their conversion to columns runs in parallel.
-type chunk struct {
-	*file
-	records []record.Value
-	starts  []int64
-}
-
-func (c *chunk) Fill(width int) error {
-	c.records, c.starts = c.records[:0], c.starts[:0]
-	for end := c.decoder.InputOffset() + scan.ChunkSize; c.decoder.InputOffset() < end && len(c.records) < scan.RowLimit(width); {
-		v, line, err := c.next()
-		if err != nil {
-			return err
-		}
-		c.records, c.starts = append(c.records, v), append(c.starts, line)
-	}
-	return nil
-}
-
-func (c *chunk) Parse(into *record.Batch, seen *infer.Shape) error {
-	rows := scan.Rows{Input: c.Input, Into: into, Seen: seen}
-	for i, v := range c.records {
-		if err := rows.Add(v, c.starts[i]); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -57,3 +57,11 @@ func FirstInvalid(text []byte) int {
 		at += size
 	}
 }
+
+// Mark returns what UTF-8 text must start with if Decode is to read it despite e.
+func Mark(e encoding.Encoding) string {
+	if e == nil || e == unicode.UTF8 {
+		return ""
+	}
+	return "\ufeff"
+}

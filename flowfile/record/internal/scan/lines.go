@@ -9,6 +9,9 @@ import (
 	"github.com/weirflow/weir/flowfile/record/internal/charset"
 )
 
+// ErrTooLong is a record past record.MaxRecordSize.
+var ErrTooLong = fmt.Errorf("the record is longer than %d MB", record.MaxRecordSize>>20)
+
 // Lines stands between an input and a library's parser. It turns the parser's
 // byte offsets into lines, and refuses a record that is too long before the
 // parser has taken it all into memory.
@@ -25,7 +28,7 @@ func NewLines(r io.Reader) *Lines { return &Lines{r: r, line: 1} }
 
 func (l *Lines) Read(p []byte) (int, error) {
 	if len(l.kept) > record.MaxRecordSize {
-		return 0, &record.Error{Line: l.line, Err: fmt.Errorf("the record is longer than %d MB", record.MaxRecordSize>>20)}
+		return 0, &record.Error{Line: l.line, Err: ErrTooLong}
 	}
 	n, err := l.r.Read(p[:min(len(p), ChunkSize)])
 	l.kept = append(l.kept, p[:n]...)
@@ -52,3 +55,6 @@ func (l *Lines) Undecodable(offset int64) error {
 func (l *Lines) StartsNewLine(offset int64) bool {
 	return bytes.HasPrefix(bytes.TrimLeft(l.kept[offset-l.offset:], " \t\r"), []byte{'\n'})
 }
+
+// Text returns what lies between the offset of the last At and end.
+func (l *Lines) Text(end int64) string { return string(l.kept[:end-l.offset]) }

@@ -49,6 +49,8 @@ type Input struct {
 	// Format is given what has been seen of the values, which is nil unless inferring.
 	Format func(seen *infer.Shape) record.Format
 	Notes  func() map[string]string
+	// Envelope is needed if the chunks are SiftingChunks.
+	Envelope func() record.Envelope
 	io.Closer
 }
 
@@ -86,6 +88,7 @@ type reader struct {
 	current *slot
 	pipe    *pipe
 	count   int64
+	reject  func(*record.BadRecord) error
 	err     error
 }
 
@@ -169,6 +172,9 @@ func (r *reader) Read() (*record.Batch, error) {
 		s := r.next()
 		if r.err = s.err; r.err == nil && s.seen != nil {
 			r.err = r.checkGuess(s.seen)
+		}
+		if r.err == nil && !r.refuted.Load() {
+			r.err = r.sift(s.chunk)
 		}
 		if r.err != nil {
 			// A chunk of text knows its lines, but not how many records lie before it.

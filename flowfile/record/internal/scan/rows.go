@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/weirflow/weir/flowfile/record"
@@ -51,10 +52,16 @@ func (r *Rows) Add(v record.Value, line int64) error {
 		if r.Seen != nil {
 			return ErrMisfit
 		}
+		defer r.Into.DropPartial()
 		return r.Into.ErrorAt(r.Into.Len, "", err)
 	}
 	r.Into.Len++
 	return nil
+}
+
+// CanSift reports whether the record that gave an error from Add is to be passed over.
+func (r *Rows) CanSift(err error) bool {
+	return r.Input.Rules.Sift && !errors.Is(err, ErrMisfit) && !errors.Is(err, errTooSparse)
 }
 
 func (r *Rows) append(v record.Value) (err error) {
