@@ -32,6 +32,8 @@ var layers = [][]string{
 var owners = map[string]string{
 	"go.etcd.io/bbolt":           "flowfile/repo",
 	"github.com/linkedin/goavro": "flowfile/record/avro",
+	"github.com/parquet-go":      "flowfile/record/parquet",
+	"github.com/xuri":            "flowfile/record/excel",
 	"github.com/duckdb":          "flowfile/record/query",
 	"github.com/gorilla":         "web",
 	"github.com/spf13/cobra":     "cmd",

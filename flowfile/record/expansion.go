@@ -1,0 +1,20 @@
+package record
+
+import "fmt"
+
+// Compressed input may expand to freeExpansion, and expansionRatio more for each of its bytes.
+const (
+	freeExpansion  = 100 << 20
+	expansionRatio = 250
+)
+
+var errExpansion = fmt.Errorf("the compressed input expands to more than %d MB plus %d times its size, which is the limit; if it is genuine, store it uncompressed",
+	freeExpansion>>20, expansionRatio)
+
+// CheckExpansion returns an error if stored bytes of compressed input have expanded further than any real data does.
+func CheckExpansion(stored, expanded int64) error {
+	if expanded > freeExpansion+expansionRatio*stored {
+		return errExpansion
+	}
+	return nil
+}
