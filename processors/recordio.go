@@ -10,8 +10,11 @@ import (
 	"github.com/weirflow/weir/flowfile/record"
 	"github.com/weirflow/weir/flowfile/record/avro"
 	"github.com/weirflow/weir/flowfile/record/csv"
+	"github.com/weirflow/weir/flowfile/record/excel"
 	"github.com/weirflow/weir/flowfile/record/json"
+	"github.com/weirflow/weir/flowfile/record/parquet"
 	"github.com/weirflow/weir/flowfile/record/xml"
+	"github.com/weirflow/weir/processors/internal/compressed"
 )
 
 // A RecordReader is a service that reads records from a FlowFile with the given attributes.
@@ -27,50 +30,99 @@ type RecordWriter interface {
 
 // RecordIO holds the properties of a processor that reads and writes records. Embed it in the config struct.
 type RecordIO struct {
-	Reader RecordReader `prop:"recordReader" doc:"How to read the input. Without it, the format follows from mime.type, else from the file's name or Avro's first bytes."`
+	Reader RecordReader `prop:"recordReader" doc:"How to read the input. Without it, the format follows from mime.type, else from the first bytes or the file's name. gzip and zstd are undone first."`
 	Writer RecordWriter `prop:"recordWriter" doc:"How to write the output. Without it, the output has the input's format."`
 }
 
-// Source returns the records of the content that f has now.
+// Source returns the records of the content that f has now, which may be compressed with gzip or zstd.
 func (c RecordIO) Source(s Session, f *flowfile.FlowFile) (record.Source, error) {
-	input := *f
-	open := func() (io.ReadCloser, error) { return s.Open(&input) }
+	mimeType, _, _ := strings.Cut(strings.ToLower(f.Get(flowfile.MIMEType)), ";")
+	mimeType = strings.TrimSpace(mimeType)
+	name, namedCompressed := compressed.TrimExtension(f.Get(flowfile.Filename))
+	byType := readerFor(mimeType)
+	// Converted content keeps its old name and may be empty, so its type and its first bytes count for more.
+	namedCompressed = namedCompressed && (byType == nil || f.Content.Size > 0)
+	open := opener(s, *f, namedCompressed || strings.HasSuffix(mimeType, "gzip") || strings.HasSuffix(mimeType, "zstd"))
 	if c.Reader != nil {
 		return c.Reader.Source(open, f.Attributes)
 	}
-	mimeType, _, _ := strings.Cut(strings.ToLower(f.Get(flowfile.MIMEType)), ";")
-	if source := sourceFor(open, strings.TrimSpace(mimeType)); source != nil {
-		return source, nil
+	if byType != nil {
+		return byType(open), nil
 	}
-	// Converted content keeps its old name, so what it starts with counts for more.
-	content, err := open()
+	byStart, err := readerForStart(open)
 	if err != nil {
 		return nil, err
+	} else if byStart != nil {
+		return byStart(open), nil
 	}
-	start, err := io.ReadAll(io.LimitReader(content, int64(len(avro.Magic))))
-	if err = errors.Join(err, content.Close()); err != nil {
-		return nil, err
-	}
-	if string(start) == avro.Magic {
-		return avro.NewSource(open), nil
-	}
-	if source := sourceFor(open, strings.ToLower(path.Ext(f.Get(flowfile.Filename)))); source != nil {
-		return source, nil
+	if byName := readerFor(strings.ToLower(path.Ext(name))); byName != nil {
+		return byName(open), nil
 	}
 	return nil, errors.New("neither its name nor mime.type tells its format; set recordReader, such as {type: CSVReader}")
 }
 
-// sourceFor returns nil for a MIME type or an extension that it does not know.
-func sourceFor(open record.Opener, kind string) record.Source {
+func opener(s Session, f flowfile.FlowFile, isCompressed bool) record.Opener {
+	return func() (io.ReadCloser, error) {
+		content, err := s.Open(&f)
+		if err == nil {
+			content, err = compressed.NewReader(content, isCompressed)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return recordInput{content, s.TempDir()}, nil
+	}
+}
+
+// A recordInput tells a format that needs random access where to put its copy.
+type recordInput struct {
+	io.ReadCloser
+	tempDir string
+}
+
+func (in recordInput) TempDir() string { return in.tempDir }
+
+// A defaultReader reads a format with its default settings.
+type defaultReader func(record.Opener) record.Source
+
+func readExcel(open record.Opener) record.Source { return excel.NewSource(open, excel.ReadOptions{}) }
+
+// readerForStart returns nil for first bytes that it does not know.
+func readerForStart(open record.Opener) (defaultReader, error) {
+	content, err := open()
+	if err != nil {
+		return nil, err
+	}
+	first, err := io.ReadAll(io.LimitReader(content, 8))
+	switch start, err := string(first), errors.Join(err, content.Close()); {
+	case err != nil:
+		return nil, err
+	case strings.HasPrefix(start, avro.Magic):
+		return avro.NewSource, nil
+	case parquet.Recognizes(start):
+		return parquet.NewSource, nil
+	case excel.Recognizes(start):
+		return readExcel, nil
+	}
+	return nil, nil
+}
+
+// readerFor returns nil for a MIME type or an extension that it does not know.
+// application/vnd.ms-excel is one of those, since browsers also give it to CSV.
+func readerFor(kind string) defaultReader {
 	switch {
 	case strings.HasSuffix(kind, "csv"), kind == "text/tab-separated-values", kind == ".tsv", kind == ".tab", kind == ".psv":
-		return csv.NewSource(open, csv.ReadOptions{})
+		return func(open record.Opener) record.Source { return csv.NewSource(open, csv.ReadOptions{}) }
 	case strings.HasSuffix(kind, "json"), strings.HasSuffix(kind, "jsonl"), strings.HasSuffix(kind, "jsonlines"):
-		return json.NewSource(open, json.ReadOptions{})
+		return func(open record.Opener) record.Source { return json.NewSource(open, json.ReadOptions{}) }
 	case strings.HasSuffix(kind, "xml"):
-		return xml.NewSource(open, xml.ReadOptions{})
+		return func(open record.Opener) record.Source { return xml.NewSource(open, xml.ReadOptions{}) }
 	case strings.Contains(kind, "avro"):
-		return avro.NewSource(open)
+		return avro.NewSource
+	case strings.HasSuffix(kind, "parquet"), kind == ".parq", kind == ".pq":
+		return parquet.NewSource
+	case strings.Contains(kind, "spreadsheetml"), strings.HasPrefix(kind, ".xls"):
+		return readExcel
 	}
 	return nil
 }

@@ -36,12 +36,16 @@ func Registry() *processors.Registry {
 
 		records.AvroReader(),
 		records.CSVReader(),
+		records.ExcelReader(),
 		records.JSONReader(),
+		records.ParquetReader(),
 		records.XMLReader(),
 
 		records.AvroWriter(),
 		records.CSVWriter(),
+		records.ExcelWriter(),
 		records.JSONWriter(),
+		records.ParquetWriter(),
 		records.XMLWriter(),
 	)
 }
