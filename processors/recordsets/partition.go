@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/record"
@@ -54,6 +55,11 @@ func Partition() *processors.Type {
 		paths, err := pathkey.New(c.Paths)
 		if paths == nil {
 			err = errors.New("it needs a dynamic property with a RecordPath, such as dynamic: {country: /country}")
+		}
+		for _, taken := range append(partAttributes(), processors.Attribute{Name: flowfile.UUID}) {
+			if slices.Contains(paths.Names(), taken.Name) {
+				err = errors.Join(err, processors.Invalid(taken.Name, "Weir sets this attribute itself; choose another name"))
+			}
 		}
 		return processors.EachRecordSet(c.RecordIO, func(ctx context.Context, j *processors.RecordJob) error {
 			return partition(ctx, j, paths, int64(c.MemoryBudget))

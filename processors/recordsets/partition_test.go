@@ -65,7 +65,7 @@ func TestPartition(t *testing.T) {
 }
 
 func TestPartitionFailures(t *testing.T) {
-	for _, settings := range []string{"", "dynamic: {a: '/k['}"} {
+	for _, settings := range []string{"", "dynamic: {a: '/k['}", "dynamic: {uuid: /k}", "dynamic: {record.count: /k}"} {
 		if proctest.New(t, recordsets.Partition(), settings).Problems() == nil {
 			t.Errorf("%q is accepted", settings)
 		}
