@@ -17,6 +17,7 @@ func Registry() *processors.Registry {
 		debug.Generate(),
 		debug.Log(),
 		dedup.Dedup(),
+		dedup.Deduplicate(),
 		dedup.Exact(),
 		dedup.Fuzzy(),
 		dedup.Semantic(),

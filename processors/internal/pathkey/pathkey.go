@@ -39,6 +39,14 @@ func New(properties []processors.Dynamic) (paths Paths, problems error) {
 	return paths, problems
 }
 
+// Names returns the names of the paths.
+func (paths Paths) Names() (names []string) {
+	for _, p := range paths {
+		names = append(names, p.Name)
+	}
+	return names
+}
+
 // A Key applies the paths to the records of one FlowFile. It is not safe for concurrent use.
 type Key struct {
 	schema *record.Schema
@@ -78,8 +86,11 @@ func (paths Paths) For(attributes flowfile.Attributes, schema *record.Schema) (*
 	return k, nil
 }
 
-// Columns returns those that the paths name, and whether that is all that they do.
+// Columns returns those that the paths name, and whether that is all that they do. Without paths, it returns all.
 func (k *Key) Columns() (columns []int, only bool) {
+	for i := 0; k.parts == nil && i < len(k.schema.Fields); i++ {
+		columns = append(columns, i)
+	}
 	for _, p := range k.parts {
 		columns = append(columns, p.column)
 	}
@@ -118,7 +129,11 @@ func (k *Key) selectIn(p *part, b *record.Batch, row int) error {
 }
 
 // Append writes a row's key. Within one FlowFile, two are the same if each path selects equal values.
+// Without paths it is that of the whole record.
 func (k *Key) Append(dst []byte, b *record.Batch, row int) ([]byte, error) {
+	for i := 0; k.parts == nil && i < len(b.Columns); i++ {
+		dst = b.Columns[i].AppendKey(dst, row)
+	}
 	for i := range k.parts {
 		p := &k.parts[i]
 		if p.column >= 0 {
@@ -139,7 +154,7 @@ func (k *Key) Append(dst []byte, b *record.Batch, row int) ([]byte, error) {
 // It trusts one that uses coalesce, whose purpose is fields that may be absent.
 func (k *Key) Unmatched() error {
 	for _, p := range k.parts {
-		if strings.Contains(p.compiled.String(), "coalesce") {
+		if strings.Contains(p.compiled.String(), "coalesce(") {
 			continue
 		}
 		names, _ := p.compiled.Fields(false)
