@@ -21,6 +21,9 @@ const (
 	lastFlowKey = "flow"
 )
 
+// serverData is the default data folder of the commands that take no flow file.
+const serverData = ".weir/server"
+
 func openData(dir string, log *slog.Logger) (*repo.Repo, error) {
 	r, err := repo.Open(dir, repo.Options{})
 	if err == nil && r.Warning() != "" {

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -37,7 +36,7 @@ func (a *app) serveCommand() *cobra.Command {
 		RunE: func(c *cobra.Command, _ []string) error { return a.serve(c, o) },
 	}
 	o.params.addFlag(c)
-	c.Flags().StringVar(&o.data, "data", filepath.Join(".weir", "server"), "the data `folder`")
+	c.Flags().StringVar(&o.data, "data", serverData, "the data `folder`")
 	c.Flags().StringVar(&o.listen, "listen", "127.0.0.1:8080", "the `address` to listen on")
 	c.Flags().StringVar(&o.flow, "flow", "", "load this flow `file` if the data folder has no flow")
 	c.Flags().StringVar(&o.example, "example", "", "like --flow, for the example with this `name`")

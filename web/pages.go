@@ -13,6 +13,7 @@ import (
 func (s *Server) addPages(mux *http.ServeMux) {
 	mux.HandleFunc("GET /{$}", s.flowPage)
 	mux.HandleFunc("GET /history", s.historyPage)
+	mux.HandleFunc("GET /datasets", s.datasetsPage)
 	mux.HandleFunc("GET /password", s.passwordPage)
 	mux.HandleFunc("POST /password", s.setPassword)
 	mux.HandleFunc("POST /logout", s.logOut)
@@ -73,6 +74,15 @@ func (s *Server) historyPage(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	s.render(w, r, http.StatusOK, ui.HistoryPage(history))
+}
+
+func (s *Server) datasetsPage(w http.ResponseWriter, r *http.Request) {
+	datasets, err := s.config.Repo.Datasets()
+	if err != nil {
+		s.writeError(w, err)
+		return
+	}
+	s.render(w, r, http.StatusOK, ui.DatasetsPage(s.viewer(r), datasets))
 }
 
 func (s *Server) samplePart(w http.ResponseWriter, r *http.Request) {

@@ -72,7 +72,7 @@ func New(config Config) (*Server, error) {
 	private := http.NewServeMux()
 	s.addPages(private)
 	s.api = &api.API{
-		Engine: config.Engine, Editor: ed, Registry: config.Registry, Log: config.Log, ExamplesDir: config.ExamplesDir,
+		Engine: config.Engine, Editor: ed, Repo: config.Repo, Registry: config.Registry, Log: config.Log, ExamplesDir: config.ExamplesDir,
 		User: func(ctx context.Context) string { return callerOf(ctx).User },
 	}
 	s.api.Register(private)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weirflow/weir/flow"
 	"github.com/weirflow/weir/flow/engine"
+	"github.com/weirflow/weir/flowfile/repo"
 	"github.com/weirflow/weir/processors"
 	"github.com/weirflow/weir/web/internal/editor"
 )
@@ -23,6 +24,7 @@ const prefix = "/api/v1"
 type API struct {
 	Engine   *engine.Engine
 	Editor   *editor.Editor
+	Repo     *repo.Repo
 	Registry *processors.Registry
 	Log      *slog.Logger
 	// ExamplesDir is where an example gets its folders.
@@ -46,6 +48,7 @@ func (a *API) Register(mux *http.ServeMux) {
 	a.addFlow()
 	a.addEdits()
 	a.addHistory()
+	a.addDatasets()
 	route(a, "POST /processors/{id}/preview", "preview", "Try a processor on one FlowFile, without changing anything", a.preview)
 	a.huma.OpenAPI().AddOperation(&huma.Operation{
 		OperationID: "live", Method: http.MethodGet, Path: prefix + "/live",
@@ -77,9 +80,9 @@ func (a *API) Explain(err error) huma.StatusError {
 	status := http.StatusUnprocessableEntity
 	switch {
 	case is[editor.Refusal](err), is[flow.Problems](err), errors.Is(err, engine.ErrInvalid):
-	case is[editor.NotFound](err), errors.Is(err, engine.ErrNotFound):
+	case is[editor.NotFound](err), errors.Is(err, engine.ErrNotFound), errors.Is(err, repo.ErrNoDataset):
 		status = http.StatusNotFound
-	case is[editor.Conflict](err):
+	case is[editor.Conflict](err), errors.Is(err, repo.ErrDatasetExists):
 		status = http.StatusConflict
 	case is[editor.HoldsData](err):
 		status = http.StatusPreconditionRequired
