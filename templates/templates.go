@@ -14,7 +14,7 @@ import (
 	"github.com/weirflow/weir/flowfile/names"
 )
 
-//go:embed purchases first-login
+//go:embed purchases first-login clean-qa incremental
 var files embed.FS
 
 // FlowFile is the name of the flow file in an example's folder.
@@ -30,7 +30,7 @@ type Example struct {
 // Examples returns them all, the one to start with first.
 func Examples() []Example {
 	var list []Example
-	for _, id := range []string{"purchases", "first-login"} {
+	for _, id := range []string{"purchases", "first-login", "clean-qa", "incremental"} {
 		d := Example{ID: id}.Definition()
 		list = append(list, Example{id, d.Name, d.Description})
 	}

@@ -209,6 +209,12 @@ func TestTheExamplesRun(t *testing.T) {
 			"all-json/purchases.csv.json":    `"item_name" : "Powerful Laptop Computer"`,
 			"all-csv/purchases.csv":          "10280,40070,4402,Stapler,12.99,1,,,\n",
 		},
+		"clean-qa": {
+			"clean/questions.csv":       "crest.\n3,What is a weir?,A low dam that a river flows over.\n5,什么是鱼道？,帮助鱼类越过堰坝的通道。\n8,",
+			"repeated/questions.csv":    "A dam.\n10,",
+			"similar/questions.csv":     "river.\n7,什么是鱼道,一种通道。\n9,",
+			"no-question/questions.csv": "\n6,,",
+		},
 		"first-login": {
 			"first/logins.csv": "161.100.209.235,23:12:32\n223.78.208.184,15:35:43\n52.151.181.4,21:51:17\n",
 			"later/logins.csv": "ip,time\n161.100.209.235,23:19:34\n",
