@@ -33,11 +33,29 @@ func RecordAttributes() []Attribute {
 // handle is called again from the start if a schema that was
 // inferred from the first records proves too narrow.
 // It never sees the records that a SiftingReader sends to Failure.
-func EachRecordSet(config RecordIO, handle func(context.Context, *RecordJob) error) Processor {
+func EachRecordSet(config RecordIO, handle RecordHandler) Processor {
+	return EachRecordSource(config, func(_ *flowfile.FlowFile, source record.Source) (record.Source, RecordHandler, error) {
+		return source, handle, nil
+	})
+}
+
+// A RecordHandler does the work of a RecordJob.
+type RecordHandler = func(context.Context, *RecordJob) error
+
+// EachRecordSource is EachRecordSet for a processor that has a say in how a FlowFile is read.
+// prepare is given the reader's source, and returns the one to use and its handler.
+func EachRecordSource(config RecordIO, prepare func(*flowfile.FlowFile, record.Source) (record.Source, RecordHandler, error)) Processor {
 	return Each(func(ctx context.Context, s Session, f *flowfile.FlowFile) error {
 		j := &RecordJob{Session: s, FlowFile: f, config: config, outputs: map[string]*RecordOutput{}}
 		j.probe, _ = ctx.Value(probeKey{}).(*Probe)
-		err := j.run(ctx, handle)
+		var handle RecordHandler
+		source, err := config.Source(s, f)
+		if err == nil {
+			j.source, handle, err = prepare(f, source)
+		}
+		if err == nil {
+			err = j.run(ctx, handle)
+		}
 		if _, isMachines := errors.AsType[*fs.PathError](err); err == nil || isMachines || ctx.Err() != nil {
 			return err
 		}
@@ -70,12 +88,9 @@ type RecordJob struct {
 	probe *Probe
 }
 
-func (j *RecordJob) run(ctx context.Context, handle func(context.Context, *RecordJob) error) (err error) {
-	if j.source, err = j.config.Source(j.Session, j.FlowFile); err != nil {
-		return err
-	}
+func (j *RecordJob) run(ctx context.Context, handle RecordHandler) error {
 	var sifted *siftedReader
-	err = record.Source(j.open).Scan(func(r record.Reader) error {
+	err := record.Source(j.open).Scan(func(r record.Reader) error {
 		j.discard()
 		j.In, j.reader, sifted = r, r, j.sifted
 		return handle(ctx, j)

@@ -4,6 +4,7 @@ import (
 	"io"
 	"maps"
 	"strconv"
+	"strings"
 
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/record"
@@ -125,18 +126,22 @@ func (o *RecordOutput) Close() error {
 
 func (o *RecordOutput) send(notes map[string]string) {
 	s, f := o.job.Session, o.file
+	if own, found := o.Attributes.Lookup(record.DroppedFields); found {
+		notes[record.DroppedFields] = strings.TrimPrefix(notes[record.DroppedFields]+", "+own, ", ")
+		o.Attributes = o.Attributes.Without(record.DroppedFields)
+	}
 	o.converter.Note(notes)
 	if dropped := notes[record.DroppedFields]; dropped != "" {
 		s.Log().Warn(f.Get(flowfile.Filename) + ": the schema leaves out " + dropped)
 	}
 	maps.Copy(notes, o.aboutSchema)
+	f.Attributes = f.Attributes.Without(errorMessage).Without(errorDetails)
 	for name, value := range notes {
 		f.Set(name, value)
 	}
 	for name, value := range o.Attributes.All() {
 		f.Set(name, value)
 	}
-	f.Attributes = f.Attributes.Without(errorMessage).Without(errorDetails)
 	f.Set("record.count", strconv.FormatInt(o.count, 10))
 	f.Set(flowfile.MIMEType, o.mimeType)
 	s.Transfer(f, o.relationship)

@@ -108,13 +108,14 @@ func (s Source) As(schema *Schema) Source {
 		if err != nil {
 			return nil, errors.Join(err, r.Close())
 		}
-		return &castReader{castBatches{caster: NewCaster(schema, sources, converter), in: r}, r}, nil
+		return &castReader{castBatches{caster: NewCaster(schema, sources, converter), in: r}, r, s}, nil
 	}
 }
 
 type castReader struct {
 	castBatches
 	source Reader
+	uncast Source
 }
 
 func (c *castReader) Close() error   { return c.source.Close() }

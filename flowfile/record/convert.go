@@ -27,6 +27,9 @@ type Converter struct {
 	DecimalComma bool
 	// KeepSpelling lets a double keep the text that it was read from.
 	KeepSpelling bool
+	// KeepSorts refuses to turn text, numbers, booleans and nested values into
+	// one another, except that Untyped text may be any of them.
+	KeepSorts bool
 	// Strict makes it an error when a record has a field that its type lacks.
 	// Otherwise such a field is left out, and Note names it.
 	Strict bool
@@ -93,6 +96,11 @@ func (c *Converter) Convert(v Value, t *Type) (Value, error) {
 		return v, nil
 	case v.kind == Null:
 		return v, errRequired
+	case c.LiteralText && v.kind == Array && len(v.items) == 1 && t.Kind != Array && t.Kind != Union:
+		// In XML, one element looks the same whether or not others of its name repeat.
+		return c.Convert(v.items[0], t)
+	case c.KeepSorts && t.Kind != Union && !c.isOfSort(v, t):
+		return v, fmt.Errorf("%w, but of the type %s", misfit(v, t), v.kind)
 	case t.Kind.IsScalar():
 		return c.scalar(v, t)
 	case t.Kind == Union:
@@ -108,6 +116,9 @@ func (c *Converter) Convert(v Value, t *Type) (Value, error) {
 			v = parsed
 		}
 	}
+	if v.kind == Record && !t.resembles(v) {
+		v = v.withoutMissing()
+	}
 	switch {
 	case t.Kind == Array && v.kind != Array && c.Untyped:
 		return c.items(ArrayOf([]Value{v}), t)
@@ -117,6 +128,28 @@ func (c *Converter) Convert(v Value, t *Type) (Value, error) {
 		return c.record(v, t)
 	}
 	return v, misfit(v, t)
+}
+
+// isOfSort lets text stand for dates and bytes, since JSON has no other way to write them.
+func (c *Converter) isOfSort(v Value, t *Type) bool {
+	if v.kind == String {
+		return c.Untyped || t.Kind == String || t.Kind == Bytes || t.Kind.IsTemporal()
+	}
+	return t.Kind != String
+}
+
+// withoutMissing leaves out the fields that a record has only because others in its place do.
+func (v Value) withoutMissing() Value {
+	if !slices.ContainsFunc(v.items, Value.IsMissing) {
+		return v
+	}
+	own := Value{kind: Record}
+	for i, item := range v.items {
+		if !item.IsMissing() {
+			own.names, own.items = append(own.names, v.names[i]), append(own.items, item)
+		}
+	}
+	return own
 }
 
 func (c *Converter) items(v Value, t *Type) (Value, error) {

@@ -26,6 +26,7 @@ func Registry() *processors.Registry {
 		records.Aggregate(),
 		records.Convert(),
 		records.Sort(),
+		records.Validate(),
 		recordsets.Merge(),
 		recordsets.Partition(),
 		recordsets.Split(),

@@ -38,8 +38,8 @@ func TestBadRecordsFailOnTheirOwn(t *testing.T) {
 			[]string{"line 1: the JSON is cut short", "line 4: this is not valid JSON", `line 7: an object has the name "a" twice`, "line 8: the JSON is cut short"},
 		},
 		"no object": {"JsonTreeReader", "", "{\"a\":1,\"b\":\"x\"}\nnull\n{\"a\":3,\n\"b\":\"z\"}", "null\n", []string{"line 2: a record must be a JSON object"}},
-		"log text": {"JsonTreeReader", "", "{\"a\":1,\"b\":\"x\"}\r\npanic\r\n  {\"in\":1}\r\n{\"a\":3,\"b\":\"z\"}", "panic\r\n  {\"in\":1}\n", []string{"line 2: this is not valid JSON"}},
-		"array":    {"JsonTreeReader", typed, `[5, {"a":1,"b":"x"}, {"a":2}, {"a":3,"b":"z"}]`, "[\n5,\n{\"a\":2}\n]\n", []string{"must be a JSON object", "column b"}},
+		"log text":  {"JsonTreeReader", "", "{\"a\":1,\"b\":\"x\"}\r\npanic\r\n  {\"in\":1}\r\n{\"a\":3,\"b\":\"z\"}", "panic\r\n  {\"in\":1}\n", []string{"line 2: this is not valid JSON"}},
+		"array":     {"JsonTreeReader", typed, `[5, {"a":1,"b":"x"}, {"a":2}, {"a":3,"b":"z"}]`, "[\n5,\n{\"a\":2}\n]\n", []string{"must be a JSON object", "column b"}},
 		"nested": {
 			"JsonTreeReader", typed + ", startingFieldStrategy: NESTED_FIELD, startingFieldName: r", `{"r":[{"a":1,"b":"x"},{"a":2},{"a":3,"b":"z"}]}`,
 			"{\"r\":[\n{\"a\":2}\n]}\n", []string{"column b"},

@@ -19,8 +19,6 @@ const readersCategory = "Readers"
 type reader struct {
 	schema *schemaSource
 	source func(record.Opener, *record.Schema) record.Source
-	// loose, if set, reads input that needs the schema to be read at all, without holding the records to it.
-	loose  func(record.Opener, *record.Schema) record.Source
 	maxBad int
 }
 
@@ -112,9 +110,6 @@ func CSVReader() *processors.Type {
 				AllText: c.Strategy == "csv-header-derived", NullString: c.NullString, Encoding: c.CharacterSet.Encoding,
 			})
 		})
-		if c.IgnoreHeader || !c.HasHeader {
-			r.loose = func(open record.Opener, schema *record.Schema) record.Source { return r.source(open, asText(schema)) }
-		}
 		if c.IgnoreHeader && c.SchemaText.String() == "" && c.Strategy != textProperty && c.Strategy != nameProperty {
 			err = errors.Join(err, processors.Invalid("ignoreCsvHeaderColumnNames", "it needs a schema to name the columns"))
 		}
@@ -128,14 +123,6 @@ func CSVReader() *processors.Type {
 		}
 		return r, errors.Join(err, checkSeparator(c.Separator, c.Quote), c.applyTo(r))
 	})
-}
-
-func asText(schema *record.Schema) *record.Schema {
-	text := &record.Schema{}
-	for _, name := range schema.Names() {
-		text.Fields = append(text.Fields, record.Field{Name: name, Type: &record.Type{Kind: record.String, Nullable: true}})
-	}
-	return text
 }
 
 type xmlReaderConfig struct {
@@ -181,7 +168,6 @@ func AvroReader() *processors.Type {
 			}
 			return avro.NewSourceOr(open, schema).As(schema)
 		})
-		r.loose = avro.NewSourceOr
 		return r, errors.Join(err, c.applyTo(r))
 	})
 }

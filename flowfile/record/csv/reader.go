@@ -52,7 +52,7 @@ func NewSource(open record.Opener, options ReadOptions) record.Source {
 			ReadOptions: options.ReadOptions, Untyped: true, DecimalComma: string(f.dialect.separator) == ";",
 		})
 		f.NewChunk = func() scan.Chunk { return &chunk{file: f} }
-		f.Format, f.Notes, f.Envelope = f.format, f.notes, f.envelope
+		f.Format, f.Notes, f.Envelope, f.Unmatch = f.format, f.notes, f.envelope, f.matchInOrder
 		if err := f.readHeader(); err != nil {
 			return nil, err
 		}
@@ -158,10 +158,15 @@ func (f *file) matchSchema() (err error) {
 			f.Schema.Fields = append(f.Schema.Fields, record.Field{Name: name, Type: &record.Type{Kind: record.String, Nullable: true}})
 		}
 	}
-	for i := range f.Names {
-		f.sources = append(f.sources, i)
-	}
+	f.matchInOrder()
 	return nil
+}
+
+func (f *file) matchInOrder() {
+	f.sources = make([]int, len(f.Names))
+	for i := range f.sources {
+		f.sources[i] = i
+	}
 }
 
 func (f *file) format(seen *infer.Shape) record.Format {

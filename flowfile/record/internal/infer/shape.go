@@ -16,6 +16,8 @@ type Rules struct {
 	record.ReadOptions
 	// Untyped says that all values are text, whose look decides their type.
 	Untyped bool
+	// AllText says that text is text, whatever its look.
+	AllText bool
 	// DecimalComma lets a comma stand for the point.
 	DecimalComma bool
 }
@@ -174,6 +176,9 @@ func (s *Shape) IsText() bool { return s.seen&text != 0 }
 // AddCell notes a value that has no type of its own.
 func (s *Shape) AddCell(cell []byte, rules *Rules) {
 	if len(cell) == 0 || s.IsText() {
+		return
+	} else if rules.AllText {
+		s.seen |= text
 		return
 	}
 	if rules.Times != (record.TimeFormats{}) {

@@ -51,6 +51,8 @@ type Input struct {
 	Notes  func() map[string]string
 	// Envelope is needed if the chunks are SiftingChunks.
 	Envelope func() record.Envelope
+	// Unmatch, if set, undoes the matching of Names to a given schema.
+	Unmatch func()
 	io.Closer
 }
 
@@ -68,7 +70,7 @@ func NewSource(open record.Opener, start func(io.Reader) (*Input, error)) record
 			return nil, errors.Join(err, content.Close())
 		}
 		in.Closer = content
-		r := &reader{Input: in, whole: &whole}
+		r := &reader{Input: in, open: open, begin: start, whole: &whole}
 		if err := r.start(); err != nil {
 			return nil, errors.Join(err, r.Close())
 		}
@@ -78,6 +80,8 @@ func NewSource(open record.Opener, start func(io.Reader) (*Input, error)) record
 
 type reader struct {
 	*Input
+	open  record.Opener
+	begin func(io.Reader) (*Input, error)
 	whole **infer.Shape
 	// seen is all that has been seen so far. guessing says that the schema rests on less than the whole input.
 	seen     *infer.Shape
