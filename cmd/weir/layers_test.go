@@ -15,7 +15,7 @@ const module = "github.com/weirflow/weir/"
 
 // layers lists the packages from the bottom up, as docs/architecture.md does. A * stands for any other folder there.
 var layers = [][]string{
-	{"flowfile", "flowfile/names", "flowfile/disk", "flowfile/datefmt"},
+	{"flowfile", "flowfile/names", "flowfile/disk", "flowfile/datefmt", "flowfile/javaregex"},
 	{"flowfile/content", "flowfile/history", "flowfile/record", "flowfile/expr"},
 	{"flowfile/repo", "flowfile/record/*"},
 	{"processors"},
@@ -37,6 +37,7 @@ var owners = map[string]string{
 	"github.com/duckdb":          "flowfile/record/query",
 	"github.com/gorilla":         "web",
 	"github.com/spf13/cobra":     "cmd",
+	"github.com/dlclark":         "flowfile/javaregex",
 }
 
 // place returns the package that an internal one belongs to, and its layer or -1.
