@@ -14,6 +14,8 @@ type Probe struct {
 
 	// Input is nil if the records could not be read at all.
 	Input *Table
+	// Choices are those that its reader made.
+	Choices record.Choices
 	// Outputs holds a table for each relationship that got one.
 	Outputs map[string]*Table
 	// Partial says that the input has more than MaxRecords records.
@@ -45,17 +47,18 @@ func (t *Table) add(b *record.Batch, maxRows int) {
 	t.Count += int64(b.Len)
 }
 
-// watch returns the reader cut short at MaxRecords.
-func (p *Probe) watch(r record.Reader) record.Reader {
+// watch returns the reader cut short at MaxRecords. chooser may be nil.
+func (p *Probe) watch(r record.Reader, chooser record.Chooser) record.Reader {
 	p.Input = &Table{Schema: r.Schema()}
-	return &probedReader{Reader: r, probe: p, seen: p.Input}
+	return &probedReader{Reader: r, chooser: chooser, probe: p, seen: p.Input}
 }
 
 type probedReader struct {
 	record.Reader
-	probe *Probe
-	seen  *Table
-	ended bool
+	chooser record.Chooser
+	probe   *Probe
+	seen    *Table
+	ended   bool
 }
 
 func (r *probedReader) Read() (*record.Batch, error) {
@@ -74,6 +77,13 @@ func (r *probedReader) Read() (*record.Batch, error) {
 	}
 	r.seen.add(b, r.probe.MaxRows)
 	return b, nil
+}
+
+func (r *probedReader) Close() error {
+	if r.chooser != nil {
+		r.probe.Choices = r.chooser.Choices()
+	}
+	return r.Reader.Close()
 }
 
 // output starts the table of a relationship.

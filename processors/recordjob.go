@@ -118,11 +118,12 @@ func (j *RecordJob) open() (record.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	chooser, _ := r.(record.Chooser)
 	if j.sifted = sifted(r, j.config.Reader); j.sifted != nil {
 		r = j.sifted
 	}
 	if j.probe != nil {
-		r = j.probe.watch(r)
+		r = j.probe.watch(r, chooser)
 	}
 	return r, nil
 }

@@ -371,6 +371,9 @@ func TestAnExampleOpensFromTheGalleryAndTakesSamplesAndUploads(t *testing.T) {
 	b.sees(".preview|No data has come this way yet")
 	b.fill(".preview > textarea", "a;b"+kb.Enter+"007;1,5")
 	b.sees(".preview .outputs tr|0071.5")
+	b.click(".choices summary|Separated by semicolons, header on line 1, types inferred")
+	b.sees(".choices dd|would lose its leading zero")
+	b.screenshots("choices")
 	b.click("#sheet footer [data-cancel]")
 
 	f.write("extra.csv", "purchase_no,customer_id,price,quantity\n1,2,150,3\n")

@@ -190,16 +190,27 @@ func TestRowsAfterALongOneStayInSmallBatches(t *testing.T) {
 func TestWrite(t *testing.T) {
 	const text = "a,b,c\n=1,-1.5,\n\"\",2,é\n"
 	for expected, format := range map[string]Format{
-		text:                                               {},
-		"\"=1\",\"-1.5\",\n\"\",\"2\",\"é\"\n":             {Quoting: QuoteAll, NoHeader: true},
-		"\"=1\",-1.5,\n\"\",2,\"é\"\n":                     {Quoting: QuoteNonNumeric, NoHeader: true},
-		"a;b;c\r\n'=1;-1,5;NA\r\n\"\";2;\xe9\r\n":          {Separator: ";", RecordSeparator: "\r\n", DecimalComma: true, NullString: "NA", EscapeFormulas: true, Encoding: charmap.Windows1252},
-		"the writer's characterSet has no 'é'":             {Encoding: charmap.Windows1251},
-		"line 2, column a: the value needs quotes, and th": {Quoting: QuoteNone, Separator: "="},
+		text:                                      {},
+		"\"=1\",\"-1.5\",\n\"\",\"2\",\"é\"\n":    {Quoting: QuoteAll, NoHeader: true},
+		"\"=1\",-1.5,\n\"\",2,\"é\"\n":            {Quoting: QuoteNonNumeric, NoHeader: true},
+		"a;b;c\r\n'=1;-1,5;NA\r\n\"\";2;\xe9\r\n": {Separator: ";", RecordSeparator: "\r\n", DecimalComma: true, NullString: "NA", EscapeFormulas: true, Encoding: charmap.Windows1252},
+		"line 3, column c: the writer's characterSet has no 'é'": {Encoding: charmap.Windows1251},
+		"line 2, column a: the value needs quotes, and th":       {Quoting: QuoteNone, Separator: "="},
 	} {
 		got, err := recordtest.Copy(source(text, ReadOptions{}), format)
 		if err == nil && got != expected || err != nil && !strings.Contains(err.Error(), expected) {
 			t.Errorf("got %q, %v, want %q", got, err, expected)
+		}
+	}
+}
+
+func TestLackingCharacterHasItsPlace(t *testing.T) {
+	for text, expected := range map[string]string{
+		"a,客\n": "column 客: the writer's characterSet has no '客', which is in the column's name",
+		"a,b\n" + strings.Repeat("1,é\n", 5000) + "2,x客\n": "line 5002, column b: the writer's characterSet has no '客'",
+	} {
+		if _, err := recordtest.Copy(source(text, ReadOptions{}), Format{Encoding: charmap.Windows1252}); fmt.Sprint(err) != expected {
+			t.Errorf("got %v, want %s", err, expected)
 		}
 	}
 }

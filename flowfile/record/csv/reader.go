@@ -45,16 +45,21 @@ type ReadOptions struct {
 func NewSource(open record.Opener, options ReadOptions) record.Source {
 	return scan.NewSource(open, func(r io.Reader) (*scan.Input, error) {
 		f := &file{options: &options, splitter: splitter{r: charset.Decode(r, options.Encoding), line: 1}}
-		if err := f.findDialect(); err != nil {
+		why, err := f.findDialect()
+		if err != nil {
 			return nil, err
 		}
 		f.Input = scan.NewInput(infer.Rules{
-			ReadOptions: options.ReadOptions, Untyped: true, DecimalComma: string(f.dialect.separator) == ";",
+			ReadOptions: options.ReadOptions, Untyped: true, AllText: options.AllText, DecimalComma: string(f.dialect.separator) == ";",
 		})
 		f.NewChunk = func() scan.Chunk { return &chunk{file: f} }
 		f.Format, f.Notes, f.Envelope, f.Unmatch = f.format, f.notes, f.envelope, f.matchInOrder
-		if err := f.readHeader(); err != nil {
+		sign, err := f.readHeader()
+		if err != nil {
 			return nil, err
+		}
+		if len(f.Names) > 0 || options.NoHeader {
+			f.Layout = []record.Choice{separatorChoice(string(f.dialect.separator), why), f.headerChoice(sign)}
 		}
 		return f.Input, f.matchSchema()
 	})
@@ -76,17 +81,21 @@ type file struct {
 	strayLine int64
 }
 
-func (f *file) findDialect() (err error) {
+// findDialect returns the reason for the separator.
+func (f *file) findDialect() (why string, err error) {
 	if f.rest, err = f.readUpTo(nil, scan.ChunkSize/8); err != nil {
-		return err
+		return "", err
 	}
 	if bytes.IndexByte(f.rest[:min(len(f.rest), 2)], 0) >= 0 {
 		// UTF-16 without a byte order mark can be valid UTF-8.
-		return &record.Error{Line: 1, Err: errors.New("the text starts with a zero byte; if it is UTF-16, set the reader's characterSet to UTF-16LE or UTF-16BE")}
+		return "", &record.Error{Line: 1, Err: errors.New("the text starts with a zero byte; if it is UTF-16, set the reader's characterSet to UTF-16LE or UTF-16BE")}
 	}
 	eol, separator := lineEnd(f.rest, cmp.Or(f.options.Quote, '"')), f.options.Separator
+	why = "valueSeparator is set."
 	if found := separatorLine.FindSubmatch(f.rest); found != nil {
-		separator = cmp.Or(separator, string(found[1]))
+		if separator == "" {
+			separator, why = string(found[1]), "The first line says so with sep=."
+		}
 		f.rest, f.line = f.rest[len(found[0]):], 2
 	}
 	if separator == "" {
@@ -94,44 +103,44 @@ func (f *file) findDialect() (err error) {
 		if end := bytes.LastIndexByte(text, eol); !f.ended && end > 0 {
 			text = text[:end]
 		}
-		if separator, err = chooseSeparator(text, eol, f.options); err != nil {
-			return err
+		if separator, why, err = chooseSeparator(text, eol, f.options); err != nil {
+			return "", err
 		}
 	}
 	f.dialect = newDialect(separator, eol, f.options)
-	return nil
+	return why, nil
 }
 
 // readHeader finds the names of the columns, and leaves the splitter at the first record.
-func (f *file) readHeader() error {
+func (f *file) readHeader() (sign titleSign, _ error) {
 	if f.options.NoHeader && f.options.Schema != nil {
-		return nil
+		return "", nil
 	}
 	for {
 		text, line, readErr := f.next(nil, scan.ChunkSize)
 		if readErr != nil && !errors.Is(readErr, io.EOF) {
-			return readErr
+			return "", readErr
 		}
 		if err := f.checkEncoding(text, line); err != nil {
-			return err
+			return "", err
 		}
 		rows, err := sample(f.dialect, text, line)
 		if len(rows) == 0 {
 			if err != nil || readErr != nil {
-				return err
+				return "", err
 			}
 			continue
 		}
 		if !f.options.NoHeader {
-			if n, sure := countTitles(rows); sure {
-				f.titleRows, rows = n, rows[n:]
+			if n, found := countTitles(rows); found != "" {
+				f.titleRows, rows, sign = n, rows[n:], found
 			}
 			f.header = string(text[rows[0].start:rows[0].end])
 			text, line, f.headerLine = text[rows[0].end:], rows[0].nextLine, rows[0].line
 		}
 		f.Names = columnNames(rows, !f.options.NoHeader)
 		f.rest, f.line = slices.Concat(text, f.rest), line
-		return nil
+		return sign, nil
 	}
 }
 

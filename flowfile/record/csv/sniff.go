@@ -81,6 +81,8 @@ type candidate struct {
 	// fit is 1 if every row is as wide as the header.
 	fit         float64
 	width, rows int
+	// even counts the rows that are as wide as the header.
+	even int
 }
 
 func newCandidate(separator string, rows []sampleRow, broken bool) candidate {
@@ -89,7 +91,7 @@ func newCandidate(separator string, rows []sampleRow, broken bool) candidate {
 	for _, row := range rows {
 		switch n := len(row.cells); {
 		case n == c.width:
-			points += 3
+			points, c.even = points+3, c.even+1
 		case n > 1 && filled(row.cells) <= c.width:
 			points += 2
 		}
@@ -102,7 +104,7 @@ func newCandidate(separator string, rows []sampleRow, broken bool) candidate {
 }
 
 // chooseSeparator takes the separator with which most rows are as wide as the header.
-func chooseSeparator(text []byte, eol byte, o *ReadOptions) (string, error) {
+func chooseSeparator(text []byte, eol byte, o *ReadOptions) (separator, why string, err error) {
 	var candidates []candidate
 	var doubt error
 	for separator := range strings.SplitSeq(marks, "") {
@@ -110,9 +112,9 @@ func chooseSeparator(text []byte, eol byte, o *ReadOptions) (string, error) {
 			continue
 		}
 		rows, err := sample(newDialect(separator, eol, o), text, 1)
-		switch n, sure := countTitles(rows); {
+		switch n, sign := countTitles(rows); {
 		case o.NoHeader || n == 0:
-		case sure:
+		case sign != "":
 			rows = rows[n:]
 		case len(rows[0].cells) == 1 && newCandidate(separator, rows[n:], false).fit == 1:
 			doubt = fmt.Errorf("the first row could be a title above columns separated by %q, or the header of a single column; "+
@@ -123,7 +125,7 @@ func chooseSeparator(text []byte, eol byte, o *ReadOptions) (string, error) {
 		}
 	}
 	if len(candidates) == 0 {
-		return ",", doubt
+		return ",", "No comma, semicolon, tab or bar cuts the first row, so there is one column.", doubt
 	}
 	better := func(a, b candidate) int {
 		if a.rows == 1 && b.rows == 1 && !o.NoHeader {
@@ -134,10 +136,10 @@ func chooseSeparator(text []byte, eol byte, o *ReadOptions) (string, error) {
 	}
 	slices.SortStableFunc(candidates, better)
 	if len(candidates) > 1 && better(candidates[0], candidates[1]) == 0 && candidates[0].separator != "\t" {
-		return "", fmt.Errorf("both %q and %q could be the separator; set the reader's valueSeparator",
+		return "", "", fmt.Errorf("both %q and %q could be the separator; set the reader's valueSeparator",
 			candidates[0].separator, candidates[1].separator)
 	}
-	return candidates[0].separator, nil
+	return candidates[0].separator, candidates[0].reason(len(candidates)), nil
 }
 
 // columnNames names the columns from the first row, or by number if that is no

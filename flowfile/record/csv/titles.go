@@ -10,10 +10,13 @@ import (
 
 const maxTitleRows = 10
 
+// A titleSign is what shows that the rows above a header are titles. It is empty if nothing does.
+type titleSign string
+
 // countTitles returns how many rows may lie above the header: they are sparse,
 // and what follows looks like a table with a header. That alone is also true of
-// a header with too few names above rows of text, so sure needs one more sign.
-func countTitles(rows []sampleRow) (n int, sure bool) {
+// a header with too few names above rows of text, so it takes a sign as well.
+func countTitles(rows []sampleRow) (n int, sign titleSign) {
 	for n := 1; n <= maxTitleRows && n < len(rows)-1; n++ {
 		header, width := rows[n], countValues(rows[n].cells)
 		isTitle := func(row sampleRow) bool {
@@ -27,9 +30,17 @@ func countTitles(rows []sampleRow) (n int, sure bool) {
 		standsOut := func(row sampleRow) bool {
 			return countValues(row.cells) == 1 && (isRemark(row) || width >= 3 && len(row.cells) >= width)
 		}
-		return n, header.afterBlank || all(rows[:n], standsOut) || headsValues(rows[n:])
+		switch {
+		case header.afterBlank:
+			sign = "a blank row lies between"
+		case all(rows[:n], standsOut):
+			sign = "a single cell that is padded or starts with # is no header"
+		case headsValues(rows[n:]):
+			sign = "this row has a name above numbers or dates"
+		}
+		return n, sign
 	}
-	return 0, false
+	return 0, ""
 }
 
 func all(rows []sampleRow, holds func(sampleRow) bool) bool {

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -69,7 +71,13 @@ func (f Format) NewWriter(out io.Writer, schema *record.Schema) (record.Writer, 
 			return nil, &record.Error{Field: field.Name, Err: err}
 		}
 	}
-	return w, w.out.Text(string(header) + f.RecordSeparator)
+	err := w.out.Text(string(header) + f.RecordSeparator)
+	if lacking, ok := errors.AsType[encode.LackingError](err); ok {
+		if i := slices.IndexFunc(schema.Names(), func(name string) bool { return strings.ContainsRune(name, rune(lacking)) }); i >= 0 {
+			err = &record.Error{Field: schema.Fields[i].Name, Err: fmt.Errorf("%w, which is in the column's name", err)}
+		}
+	}
+	return w, err
 }
 
 type writer struct {
@@ -83,7 +91,21 @@ type writer struct {
 	guardsMarks bool
 }
 
+// Write looks for the place of a lacking character only afterwards, since whole runs of rows are encoded at once.
 func (w *writer) Write(b *record.Batch) error {
+	err := w.write(b)
+	lacking, ok := errors.AsType[encode.LackingError](err)
+	for row := 0; ok && row < b.Len; row++ {
+		for i := range b.Columns {
+			if bytes.ContainsRune(b.Columns[i].Value(row).AppendText(nil, w.Times), rune(lacking)) {
+				return b.ErrorAt(row, b.Schema.Fields[i].Name, err)
+			}
+		}
+	}
+	return err
+}
+
+func (w *writer) write(b *record.Batch) error {
 	return w.out.Write(b.Len, func(dst []byte, from, to int) (_ []byte, err error) {
 		var scratch []byte
 		for row := from; row < to; row++ {

@@ -3,7 +3,7 @@
 import { closest, controlIn, findAll, make } from "./dom.js";
 import { fieldIn, textOf } from "./fields.js";
 
-/** @typedef {{name: string, type: string}} Column */
+/** @typedef {{name: string, type: string, why?: string}} Column */
 
 export const known = {
   /** @type {Column[]} */

@@ -7,7 +7,8 @@ import { counted } from "./format.js";
 import { tell } from "./prompts.js";
 
 /** @typedef {{relationship?: string, text?: string, columns?: import("./columns.js").Column[], rows?: (string | null)[][], count: number}} Data */
-/** @typedef {{origin?: "queued" | "passed" | "upstream" | "given", filename?: string, partial: boolean, input?: Data, outputs: Data[], error?: string, explanation?: string, schema?: string}} Result */
+/** @typedef {{what: string, why: string}} Choice */
+/** @typedef {{origin?: "queued" | "passed" | "upstream" | "given", filename?: string, partial: boolean, input?: Data, choices?: Choice[], outputs: Data[], error?: string, explanation?: string, schema?: string}} Result */
 
 const maxSample = 8 << 20;
 const origins = { queued: "waiting in the queue", passed: "the last that passed", upstream: "as the processors before would pass it on", given: "your sample" };
@@ -34,12 +35,28 @@ function view({ columns, rows = [], text }) {
   const shown = columns.slice(0, rows[0]?.length ?? columns.length);
   const kinds = shown.map(({ type }) => (/^(int|long|float|double|decimal)[^ ]*$/.test(type) ? "number" : ""));
   return make("table", {},
-    make("thead", {}, make("tr", {}, ...shown.map(({ name, type }, i) => make("th", { className: kinds[i] }, name, make("small", {}, type))))),
+    make("thead", {}, make("tr", {}, ...shown.map(({ name, type, why = "" }, i) => make("th", { className: kinds[i], title: why }, name, make("small", {}, type))))),
     make("tbody", {}, ...rows.map((row) => make("tr", {}, ...row.map((cell, i) => make("td", { className: `${kinds[i]} ${cell === null ? "null" : ""}` }, cell ?? "null"))))));
 }
 
 /** @param {Data} data */
 const amount = ({ columns, rows = [], count }) => (columns ? `${counted(count, "record")}${count > rows.length ? `, ${rows.length} shown` : ""}` : "");
+
+/** @param {string} text */
+const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/**
+ * @param {HTMLElement} details
+ * @param {Choice[]} choices
+ * @param {import("./columns.js").Column[]} columns
+ */
+function showChoices(details, choices, columns) {
+  details.hidden = choices.length === 0;
+  find("summary", details).textContent = `${capitalized(choices.map(({ what }) => what).join(", "))}. Why?`;
+  find("dl", details).replaceChildren(
+    ...choices.flatMap(({ what, why }) => [make("dt", {}, capitalized(what)), make("dd", {}, why)]),
+    ...columns.flatMap(({ name, type, why }) => (why ? [make("dt", {}, name, make("small", {}, type)), make("dd", {}, why)] : [])));
+}
 
 export class Preview {
   /**
@@ -93,13 +110,14 @@ export class Preview {
   }
 
   /** @param {Result} result */
-  show({ origin, filename, partial, input, outputs, error = "", explanation = "", schema = "" }) {
+  show({ origin, filename, partial, input, choices = [], outputs, error = "", explanation = "", schema = "" }) {
     /** @param {string} name */
     const part = (name) => find(`[data-field="${name}"]`, this.panel);
     setField(this.panel, "origin", origin && input ? [filename, origins[origin], amount(input)].filter(Boolean).join(" · ") : "No data has come this way yet.");
     if (!origin || given.text) controlIn(this.panel).hidden = false;
     find('[data-sample="clear"]', this.panel).hidden = origin !== "given";
     Object.assign(part("input"), { hidden: !input }).replaceChildren(input ? view(input) : "");
+    showChoices(part("choices"), choices, input?.columns ?? []);
     Object.assign(part("partial"), { hidden: !partial, textContent: "The preview uses only the first records of the input, so totals and order may differ." });
     Object.assign(part("error"), { hidden: !error, textContent: error });
     const wasOpen = part("outputs").querySelector("details[open]") !== null;

@@ -36,14 +36,15 @@ type PreviewRequest struct {
 
 // Preview is what a processor would do with one FlowFile.
 type Preview struct {
-	Origin   engine.Origin `json:"origin,omitempty" enum:"queued,passed,upstream,given" doc:"Where the input came from. Absent if there is none."`
-	Filename string        `json:"filename,omitempty"`
-	Partial  bool          `json:"partial" doc:"Only the first records of the input were used."`
-	Input    *Data         `json:"input,omitempty"`
-	Outputs  []Data        `json:"outputs"`
-	Error    string        `json:"error,omitempty" doc:"Why the input failed, or why the preview did."`
-	Explain  string        `json:"explanation,omitempty" doc:"What the settings amount to, such as a query's SQL."`
-	Schema   string        `json:"schema,omitempty" doc:"An Avro schema that fits the result."`
+	Origin   engine.Origin  `json:"origin,omitempty" enum:"queued,passed,upstream,given" doc:"Where the input came from. Absent if there is none."`
+	Filename string         `json:"filename,omitempty"`
+	Partial  bool           `json:"partial" doc:"Only the first records of the input were used."`
+	Input    *Data          `json:"input,omitempty"`
+	Choices  []ReaderChoice `json:"choices,omitempty" doc:"What the reader decided about the input, such as its separator."`
+	Outputs  []Data         `json:"outputs"`
+	Error    string         `json:"error,omitempty" doc:"Why the input failed, or why the preview did."`
+	Explain  string         `json:"explanation,omitempty" doc:"What the settings amount to, such as a query's SQL."`
+	Schema   string         `json:"schema,omitempty" doc:"An Avro schema that fits the result."`
 }
 
 // Data is the start of a FlowFile, as records where it has any.
@@ -59,6 +60,13 @@ type Data struct {
 type Column struct {
 	Name string `json:"name"`
 	Type string `json:"type"`
+	Why  string `json:"why,omitempty" doc:"Why the type was inferred."`
+}
+
+// A ReaderChoice is a decision of a reader.
+type ReaderChoice struct {
+	What string `json:"what"`
+	Why  string `json:"why"`
 }
 
 func (a *API) preview(ctx context.Context, in *PreviewRequest) (*JSON[Preview], error) {
@@ -92,6 +100,7 @@ func (a *API) preview(ctx context.Context, in *PreviewRequest) (*JSON[Preview], 
 	out.Origin, out.Filename, out.Partial = p.Origin, p.Input.FlowFile.Get(flowfile.Filename), p.Partial
 	if !step.Type.Source {
 		out.Input = new(dataOf("", p.Input, p.Probe.Input))
+		out.addChoices(p.Choices)
 	}
 	switch {
 	case invalid:
@@ -133,6 +142,15 @@ func sampleName(given string, sample []byte) string {
 	return "sample.csv"
 }
 
+func (out *Preview) addChoices(choices record.Choices) {
+	for _, c := range choices.Layout {
+		out.Choices = append(out.Choices, ReaderChoice(c))
+	}
+	for i := range min(len(choices.Types), len(out.Input.Columns), maxColumns) {
+		out.Input.Columns[i].Why = choices.Types[i]
+	}
+}
+
 func (out *Preview) addOutputs(p *engine.Preview) {
 	if out.Explain = p.Explanation; p.Result != nil {
 		out.Schema = avro.SchemaText(p.Result)
@@ -155,7 +173,7 @@ func dataOf(relationship string, sample engine.Sample, table *processors.Table) 
 	}
 	d.Count = table.Count
 	for _, f := range table.Schema.Fields {
-		d.Columns = append(d.Columns, Column{clipped(f.Name, maxError), f.Type.String()})
+		d.Columns = append(d.Columns, Column{Name: clipped(f.Name, maxError), Type: f.Type.String()})
 	}
 	for _, row := range table.Rows {
 		cells := make([]*string, min(len(row.Items()), maxColumns))

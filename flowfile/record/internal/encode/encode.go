@@ -6,6 +6,7 @@ import (
 	"io"
 	"runtime/debug"
 	"sync"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -90,13 +91,21 @@ func (o *Output) Close(end string) error {
 	return err
 }
 
+// A LackingError is a character that the output's character set does not have.
+type LackingError rune
+
+func (e LackingError) Error() string {
+	return fmt.Sprintf("the writer's characterSet has no %q", rune(e))
+}
+
 // explained names the character that a character set lacks.
 type explained struct{ transform.Transformer }
 
 func (e explained) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
 	nDst, nSrc, err = e.Transformer.Transform(dst, src, atEOF)
 	if _, lacking := err.(interface{ Replacement() byte }); lacking {
-		err = fmt.Errorf("the writer's characterSet has no %q", []rune(string(src[nSrc:]))[0])
+		r, _ := utf8.DecodeRune(src[nSrc:])
+		err = LackingError(r)
 	}
 	return nDst, nSrc, err
 }

@@ -5,6 +5,7 @@ package infer
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/weirflow/weir/flowfile/record"
 	"github.com/weirflow/weir/flowfile/record/internal/isotime"
@@ -60,9 +61,11 @@ const maxNestedFields = 500
 type Shape struct {
 	seen               trait
 	wholeDigits, scale int
-	names              []string
-	fields             []*Shape
-	index              map[string]int
+	// example is the start of the first cell that is text.
+	example string
+	names   []string
+	fields  []*Shape
+	index   map[string]int
 	// elem sums up the items of arrays, and values those of an object with manyKeys.
 	elem, values *Shape
 	isRoot       bool
@@ -127,7 +130,7 @@ func (s *Shape) Merge(other *Shape) {
 		s.becomeMap()
 		s.values.Merge(other.values)
 	}
-	s.seen |= other.seen
+	s.seen, s.example = s.seen|other.seen, cmp.Or(s.example, other.example)
 	s.wholeDigits, s.scale = max(s.wholeDigits, other.wholeDigits), max(s.scale, other.scale)
 	for i, f := range other.fields {
 		s.Field(other.names[i], i).Merge(f)
@@ -188,7 +191,9 @@ func (s *Shape) AddCell(cell []byte, rules *Rules) {
 		}
 	}
 	if n, ok := number.Scan(cell); !ok || !s.AddNumber(n, cell, rules) {
-		s.seen |= wordTrait(cell)
+		if s.seen |= wordTrait(cell); s.IsText() {
+			s.example = string(cell[:min(len(cell), maxExample)])
+		}
 	}
 }
 

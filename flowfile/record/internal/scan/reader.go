@@ -49,6 +49,8 @@ type Input struct {
 	// Format is given what has been seen of the values, which is nil unless inferring.
 	Format func(seen *infer.Shape) record.Format
 	Notes  func() map[string]string
+	// Layout is what the format has decided about the input.
+	Layout []record.Choice
 	// Envelope is needed if the chunks are SiftingChunks.
 	Envelope func() record.Envelope
 	// Unmatch, if set, undoes the matching of Names to a given schema.
