@@ -13,19 +13,23 @@ import (
 	"github.com/weirflow/weir/processors"
 )
 
-const headerStrategy = "Use Starting Row"
+const (
+	headerStrategy = "Use Starting Row"
+	lastRow        = 1 << 20
+)
 
 type excelReaderConfig struct {
 	Strategy string `prop:"schemaAccessStrategy" default:"Use Starting Row" choices:"Use Starting Row|infer-schema:Infer Schema|schema-name:Use 'Schema Name' Property|schema-text-property:Use 'Schema Text' Property" doc:"Use Starting Row takes the names of the columns from a header. The others expect none: infer-schema names them column_0, column_1 and so on, and a schema's fields are the columns in order."`
 	registryConfig
 	SchemaText    expr.Template     `prop:"schemaText" widget:"code" doc:"An Avro schema for the records. If it is set, it is used."`
 	InferDecimals bool              `prop:"inferDecimals" when:"schemaText=" default:"false" doc:"Whether to infer decimals for all fractions, so that sums of money are exact."`
-	Sheets        expr.Template     `prop:"requiredSheets" doc:"The sheets to read, separated by commas. Without it, all."`
+	Sheets        expr.Template     `prop:"requiredSheets" doc:"The sheets to read, separated by commas. Without it, all that are not hidden."`
 	StartingRow   expr.Template     `prop:"startingRow" doc:"The number of the header's row, or without a header of the first record's. Without it, titles above the header are passed over."`
 	ErrorCells    string            `prop:"errorCells" default:"text" choices:"text:Keep As Text|empty:Read As Null|fail:Fail" doc:"What becomes of a cell that shows an error, such as #DIV/0!."`
 	Protection    string            `prop:"protectionType" default:"UNPROTECTED" choices:"UNPROTECTED:Unprotected|PASSWORD:Password Protected" doc:"Whether a password must be set."`
 	Password      processors.Secret `prop:"password" doc:"Opens an encrypted workbook. If it is set, it is used."`
 	timeConfig
+	siftConfig
 }
 
 // ExcelReader returns the type ExcelReader.
@@ -43,7 +47,8 @@ func ExcelReader() *processors.Type {
 		if _, problem := c.startingRow(flowfile.Attributes{}); problem != nil && c.StartingRow.Constant() {
 			err = errors.Join(err, processors.Invalid("startingRow", "%v", problem))
 		}
-		return &excelReader{c, schema}, err
+		r := &excelReader{reader{schema: schema}, c}
+		return r, errors.Join(err, c.applyTo(&r.reader))
 	})
 }
 
@@ -54,21 +59,21 @@ func (c excelReaderConfig) startingRow(attributes flowfile.Attributes) (int64, e
 	}
 	text := c.StartingRow.Eval(attributes)
 	row, err := strconv.ParseInt(strings.TrimSpace(text), 10, 32)
-	if err != nil || row < 1 {
-		return 0, fmt.Errorf("%q is not the number of a row; the first is 1", text)
+	if err != nil || row < 1 || row > lastRow {
+		return 0, fmt.Errorf("%q is not the number of a row; they go from 1 to %d", text, lastRow)
 	}
 	return row, nil
 }
 
 type excelReader struct {
+	reader
 	config excelReaderConfig
-	schema *schemaSource
 }
 
 func (r *excelReader) Source(open record.Opener, attributes flowfile.Attributes) (record.Source, error) {
 	c := r.config
 	options := excel.ReadOptions{
-		ReadOptions: record.ReadOptions{InferDecimals: c.InferDecimals, Times: c.times()},
+		ReadOptions: c.sifting(record.ReadOptions{InferDecimals: c.InferDecimals, Times: c.times()}),
 		NoHeader:    c.Strategy != headerStrategy, Password: c.Password.Reveal(),
 		ErrorCells: map[string]excel.ErrorCells{"empty": excel.ErrorsAsNull, "fail": excel.ErrorsFail}[c.ErrorCells],
 	}

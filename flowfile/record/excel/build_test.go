@@ -59,6 +59,10 @@ func (p parts) in1904() parts {
 	return p.with("xl/workbook.xml", strings.Replace(p["xl/workbook.xml"], "<sheets>", `<workbookPr date1904="1"/><sheets>`, 1))
 }
 
+func (p parts) hiding(sheet string) parts {
+	return p.with("xl/workbook.xml", strings.Replace(p["xl/workbook.xml"], `name="`+sheet, `state="hidden" name="`+sheet, 1))
+}
+
 // book makes the sheets S1, S2 and so on from the XML of their rows.
 func book(sheets ...string) parts {
 	link := func(id, kind, target string) string {

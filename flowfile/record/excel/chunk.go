@@ -18,6 +18,7 @@ type chunk struct {
 	sheet string
 	names []string
 	rows  []row
+	bad   []badRow
 }
 
 func (c *chunk) Fill(width int) error {
@@ -43,6 +44,9 @@ func (c *chunk) Fill(width int) error {
 		}
 		t.place(&r)
 		c.rows, c.names, size = append(c.rows, r), t.names, size+r.size
+		if err := c.content.Yield(max(width, len(c.names)), r.size); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -59,39 +63,69 @@ func (c *chunk) endTable() error {
 
 func (c *chunk) Parse(into *record.Batch, seen *infer.Shape) error {
 	rows := scan.Rows{Input: c.Input, Into: into, Seen: seen}
-	items := make([]record.Value, len(c.names))
+	items, timestamps := make([]record.Value, len(c.names)), c.givenTimestamps()
 	for i := 0; seen != nil && i < len(items); i++ {
 		seen.Field(c.names[i], i)
 	}
+	c.bad = c.bad[:0]
 	for _, r := range c.rows {
-		err := c.spread(r, items, seen)
+		err := c.spread(r, items, timestamps)
 		if err == nil {
+			c.noteTimes(items, seen)
 			err = rows.Add(record.RecordOf(c.names, items), r.number)
 		}
+		if err == nil {
+			continue
+		}
+		if err = inSheet(c.sheet, err); !rows.CanSift(err) || !r.canBeWrittenAgain() {
+			return err
+		}
+		c.bad = append(c.bad, badRow{r, err})
+	}
+	return nil
+}
+
+// givenTimestamps tells for each name whether a given schema makes it a timestamp.
+func (c *chunk) givenTimestamps() []bool {
+	is := make([]bool, len(c.names))
+	if given := c.Rules.Schema; given != nil {
+		sources, _ := record.Match(given.Fields, c.names)
+		for i, source := range sources {
+			if kind := given.Fields[i].Type.Kind; source >= 0 {
+				is[source] = kind == record.Timestamp || kind == record.LocalTimestamp
+			}
+		}
+	}
+	return is
+}
+
+// spread puts the cells of a row in their places.
+func (c *chunk) spread(r row, items []record.Value, timestamps []bool) (err error) {
+	clear(items)
+	for _, cell := range r.cells {
+		switch errorCells := c.options.ErrorCells; {
+		case timestamps[cell.column] && cell.Kind() == record.Long && cell.Int() >= 0 && cell.Int() < year10000-epoch1900:
+			// It counts days, and would be taken for the first hour of 1970.
+			err = fmt.Errorf("the cell has the number %d; if that is a date, give it a date's format", cell.Int())
+		case cell.fault == sound, cell.fault == showsError && errorCells == ErrorsAsText:
+			items[cell.column] = cell.Value
+		case errorCells == ErrorsAsNull:
+		case cell.fault == uncalculated:
+			err = errUncalculated
+		default:
+			err = fmt.Errorf("the cell shows the error %s", cell.Quoted())
+		}
 		if err != nil {
-			return inSheet(c.sheet, err)
+			return &record.Error{Line: r.number, Field: c.names[cell.column], Err: err}
 		}
 	}
 	return nil
 }
 
-// spread puts the cells of a row in their places.
-func (c *chunk) spread(r row, items []record.Value, seen *infer.Shape) error {
-	clear(items)
-	for _, cell := range r.cells {
-		name := c.names[cell.column]
-		switch errorCells := c.options.ErrorCells; {
-		case cell.fault == sound, cell.fault == showsError && errorCells == ErrorsAsText:
-			items[cell.column] = cell.Value
-		case errorCells == ErrorsAsNull:
-		case cell.fault == uncalculated:
-			return &record.Error{Line: r.number, Field: name, Err: errUncalculated}
-		default:
-			return &record.Error{Line: r.number, Field: name, Err: fmt.Errorf("the cell shows the error %s", cell.Quoted())}
-		}
-		if seen != nil && cell.Kind().IsTemporal() {
-			seen.Field(name, cell.column).AddTime(cell.Kind())
+func (c *chunk) noteTimes(items []record.Value, seen *infer.Shape) {
+	for i := 0; seen != nil && i < len(items); i++ {
+		if kind := items[i].Kind(); kind.IsTemporal() {
+			seen.Field(c.names[i], i).AddTime(kind)
 		}
 	}
-	return nil
 }

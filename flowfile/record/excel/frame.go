@@ -51,15 +51,15 @@ func (f *frame) add(style *excelize.Style) int {
 	return id
 }
 
-func (f *frame) style(code string) int {
-	if _, found := f.styles[code]; !found {
-		f.styles[code] = f.add(&excelize.Style{CustomNumFmt: &code})
+func (f *frame) style(format string) int {
+	if _, found := f.styles[format]; !found {
+		f.styles[format] = f.add(&excelize.Style{CustomNumFmt: &format})
 	}
-	return f.styles[code]
+	return f.styles[format]
 }
 
-// codeOf returns the number format for a type, which is empty for General. That would show a long id as 1.2E+11.
-func codeOf(t *record.Type) string {
+// formatOf returns the number format for a type, which is empty for General. That would show a long id as 1.2E+11.
+func formatOf(t *record.Type) string {
 	switch {
 	case t.Kind == record.Int, t.Kind == record.Long, t.Kind == record.Decimal && t.Scale == 0:
 		return "0"

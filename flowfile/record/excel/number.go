@@ -15,19 +15,18 @@ import (
 
 // Days since 1970. The 1900 system has a 29 February that never was, so its epoch holds only from 1 March on.
 const (
-	epoch1900  = -25_569
-	epoch1904  = -24_107
-	march1900  = epoch1900 + 61
-	year10000  = 2_932_897
-	dayMillis  = 24 * 60 * 60 * 1000
-	maxCodeLen = 1024
+	epoch1900 = -25_569
+	epoch1904 = -24_107
+	march1900 = epoch1900 + 61
+	year10000 = 2_932_897
+	dayMillis = 24 * 60 * 60 * 1000
+	maxFormat = 1024
 )
 
 // A style is what a cell's number format says about its meaning. The zero value is a plain number.
 type style struct {
 	date, clock, elapsed bool
-	// zeros is the width to which a code such as 00123 is padded.
-	zeros uint8
+	code                 code
 }
 
 // builtInStyle knows the formats that a file need not spell out, those of East Asia and Thailand too.
@@ -45,17 +44,15 @@ func builtInStyle(id int) style {
 	return style{}
 }
 
-func styleOfCode(code string) (s style) {
-	if len(code) > 1 && len(code) <= math.MaxUint8 && strings.Trim(code, "0") == "" {
-		return style{zeros: uint8(len(code))}
-	}
+func styleOfFormat(format string) (s style) {
 	// Excel allows 255 characters, and the parser's time grows with their square.
 	parser := nfp.NumberFormatParser()
-	sections := parser.Parse(code[:min(len(code), maxCodeLen)])
+	sections := parser.Parse(format[:min(len(format), maxFormat)])
 	if len(sections) == 0 {
 		return s
 	}
 	hasM := false
+	s.code = codeOfTokens(sections[0].Items)
 	for _, token := range sections[0].Items {
 		switch letters := strings.ToLower(token.TValue); {
 		case token.TType == nfp.TokenTypeElapsedDateTimes:
@@ -103,9 +100,9 @@ func (s style) apply(v record.Value, epoch int64) record.Value {
 	if s == (style{}) {
 		return v
 	}
-	if s.zeros > 0 {
+	if s.code != "" {
 		if v.Kind() == record.Long && v.Int() >= 0 {
-			return record.StringOf(fmt.Sprintf("%0*d", s.zeros, v.Int()))
+			return record.StringOf(s.code.show(v.Int()))
 		}
 		return v
 	}

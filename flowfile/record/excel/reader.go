@@ -29,7 +29,7 @@ const (
 	ErrorsFail
 )
 
-// ReadOptions say how to read. The zero value reads every sheet, and finds its header.
+// ReadOptions say how to read. The zero value reads every sheet that is not hidden, and finds its header.
 type ReadOptions struct {
 	record.ReadOptions
 	// Sheets are read in this order.
@@ -47,17 +47,24 @@ var errUncalculated = errors.New("a formula was saved without its result; open t
 // NewSource returns the rows of a workbook's sheets as records.
 func NewSource(open record.Opener, options ReadOptions) record.Source {
 	spooled := func() (io.ReadCloser, error) { return spool.Open(open) }
+	all := newAllColumns()
 	return scan.NewSource(spooled, func(input io.Reader) (*scan.Input, error) {
-		f := &file{Input: scan.NewInput(infer.Rules{ReadOptions: options.ReadOptions}), options: &options, counts: map[string]int64{}}
+		f := &file{
+			Input:   scan.NewInput(infer.Rules{ReadOptions: options.ReadOptions}),
+			content: input.(*spool.File), options: &options, all: all, counts: map[string]int64{},
+		}
+		f.Envelope = func() record.Envelope { return record.Envelope{} }
 		f.NewChunk, f.Notes = func() scan.Chunk { return &chunk{file: f} }, f.notes
-		return f.Input, f.start(input.(*spool.File))
+		return f.Input, f.start()
 	})
 }
 
 // A file is one pass over a workbook.
 type file struct {
 	*scan.Input
+	content *spool.File
 	options *ReadOptions
+	all     *allColumns
 	book    *workbook
 	// rest are the sheets to come. table is nil after the last.
 	rest         []sheetRef
@@ -69,8 +76,8 @@ type file struct {
 	counts map[string]int64
 }
 
-func (f *file) start(input *spool.File) error {
-	a, err := openArchive(input, f.options.Password)
+func (f *file) start() error {
+	a, err := openArchive(f.content, f.options.Password)
 	if err != nil {
 		return err
 	}
@@ -81,7 +88,7 @@ func (f *file) start(input *spool.File) error {
 		return err
 	}
 	err = f.nextTable()
-	var format Format
+	format := Format{above: int(max(f.options.StartingRow-1, 0))}
 	if f.first != nil {
 		f.Names, format.NoHeader = slices.Clone(f.first.names), f.options.NoHeader
 		if checkSheetName(f.first.name) == nil {
@@ -142,8 +149,18 @@ func (f *file) notes() map[string]string {
 	for attribute, n := range f.counts {
 		notes[attribute] = strconv.FormatInt(n, 10)
 	}
-	if len(f.book.sheets) > 1 && len(f.sheets) > 0 {
-		notes["excel.sheets"] = strings.Join(f.sheets[:min(len(f.sheets), mostNoted)], ", ")
+	list := func(attribute string, sheets []string) {
+		if len(f.book.sheets) > 1 && len(sheets) > 0 {
+			notes[attribute] = strings.Join(sheets[:min(len(sheets), mostNoted)], ", ")
+		}
 	}
+	var hidden []string
+	for _, s := range f.book.sheets {
+		if s.hidden && len(f.options.Sheets) == 0 {
+			hidden = append(hidden, s.name)
+		}
+	}
+	list("excel.sheets", f.sheets)
+	list("excel.skipped.hidden.sheets", hidden)
 	return notes
 }

@@ -49,6 +49,19 @@ func cellCases() []cellCase {
 		{cell: `<c t="d"><v>2024-03-15T00:00:00</v></c>`, json: `"2024-03-15"`, typ: "date"},
 		{cell: `<c t="d"><v>2024-03-15T10:00:00Z</v></c>`, json: `"2024-03-15T10:00:00"`, typ: "local timestamp"},
 		{styled("123"), "00000", `"00123"`, "string"},
+		{styled("123456"), "00000", `"123456"`, "string"},
+		{styled("12345678"), `000\-00\-0000`, `"012-34-5678"`, "string"},
+		{styled("612345678"), `0#" "##" "##" "##" "##`, `"06 12 34 56 78"`, "string"},
+		{styled("171234"), `"0"0`, `"0171234"`, "string"},
+		{styled("12"), `[$-409]"№-"0000;@`, `"№-0012"`, "string"},
+		{styled("-12"), "0000", `-12`, "long"},
+		{styled("1.5"), "0000", `1.5`, "double"},
+		{styled("5"), `00" kg"`, `5`, "long"},
+		{styled("5"), `"$"0`, `5`, "long"},
+		{styled("5"), "00.00", `5`, "long"},
+		{styled("1200"), `#\ ##0`, `1200`, "long"},
+		{styled("1200"), `0,000`, `1200`, "long"},
+		{styled("1200"), `0_);\(0\)`, `1200`, "long"},
 		{styled("0.256"), "0.0%", `0.256`, "double"},
 		{styled("1200"), `#,##0 "days"`, `1200`, "long"},
 		{styled("1200"), `[Red]0.00E+00\h`, `1200`, "long"},
@@ -106,7 +119,8 @@ func sheetCases() []sheetCase {
 		schema.Fields[0].Name, schema.Fields[1].Name = names[0], names[1]
 		return record.ReadOptions{Schema: schema}
 	}
-	var none ReadOptions
+	var none, timestamp ReadOptions
+	timestamp.Schema = recordtest.Schema(record.Timestamp)
 	return []sheetCase{
 		{"empty", book(""), none, want{}},
 		{"only a header", book(grid("a|b")), none, want{Types: "string, string"}},
@@ -137,6 +151,12 @@ func sheetCases() []sheetCase {
 			Rows: `{"x":"1","y":"a"}`, Notes: notes{"excel.skipped.header.rows": "1", record.DroppedFields: "column_2"}}},
 		{"sheets", book(grid("Read me"), grid("id|name", "1|a"), "", grid("name|late|id", "b|c|2")), none, want{
 			Rows: `{"id":1,"name":"a","late":null} {"id":2,"name":"b","late":"c"}`, Notes: notes{"excel.sheets": "S2, S4"}}},
+		{"hidden sheet", book(grid("x", "1"), rows).hiding("S1"), none, want{Rows: table, Notes: notes{"excel.sheets": "S2", "excel.skipped.hidden.sheets": "S1"}}},
+		{"only a hidden sheet", book(rows).hiding("S1"), none, want{Err: "all sheets are hidden"}},
+		{"chosen hidden sheet", book(rows).hiding("S1"), ReadOptions{Sheets: []string{"S1"}}, want{Rows: table}},
+		{"dates among other things", book(grid("a", `<c s="1"><v>45366</v></c>`, "7", "open")).formatted("14"), none, want{Rows: `{"a":"2024-03-15"} {"a":7} {"a":"open"}`}},
+		{"date without its format", book(grid("a", "45366")), timestamp, want{Err: "line 2, column a: the cell has the number 45366"}},
+		{"milliseconds since 1970", book(grid("a", "1710496800000")), timestamp, want{Rows: `{"a":"2024-03-15T10:00:00Z"}`}},
 		{"unrelated sheets", book(rows, grid("x", "1")), none, want{Err: `the sheets "S1" and "S2" have no column in common`}},
 		{"chosen sheet", book(grid("x", "1"), rows), ReadOptions{Sheets: []string{"s2", "S2"}}, want{Rows: table, Notes: notes{"excel.sheets": "S2"}}},
 		{"absent sheet", book(rows), ReadOptions{Sheets: []string{"S11"}}, want{Err: `no sheet "S11"; the nearest is "S1"`}},
@@ -218,6 +238,14 @@ func TestLimits(t *testing.T) {
 		t.Fatal(err)
 	}
 	want{Err: "expands to more than 100 MB"}.Check(t, source(out.String(), ReadOptions{}))
+}
+
+func TestASharedTextCannotBeRepeatedWithoutEnd(t *testing.T) {
+	rows := grid("a|b") + strings.Repeat(grid(`1|<c t="s"><v>0</v></c>`), 20_000)
+	content := book(rows).with("xl/texts.xml", "<sst><si><t>"+strings.Repeat("x", 3<<20)+"</t></si></sst>").zip(t)
+	// Leaving the column out spares the test from copying it.
+	options := ReadOptions{ReadOptions: record.ReadOptions{Schema: recordtest.Schema(record.Long)}}
+	want{Err: "values expand to more than 2 GB"}.Check(t, source(content, options))
 }
 
 func checkAny(t *testing.T, content string, options ReadOptions) {

@@ -30,7 +30,10 @@ type workbook struct {
 	held  int
 }
 
-type sheetRef struct{ name, part string }
+type sheetRef struct {
+	name, part string
+	hidden     bool
+}
 
 // A link is a relationship from one part to another. Its kind is the last word of its type.
 type link struct{ kind, part string }
@@ -97,7 +100,8 @@ func (w *workbook) read(book string) error {
 		case !found && p.attribute("id") != "":
 			return damaged(fmt.Errorf("it lacks the sheet %q", name))
 		case l.kind == "worksheet":
-			w.sheets = append(w.sheets, sheetRef{name, l.part})
+			state := p.attribute("state")
+			w.sheets = append(w.sheets, sheetRef{name, l.part, state == "hidden" || state == "veryHidden"})
 		}
 		return w.hold(len(name) + entrySize)
 	})
@@ -126,13 +130,13 @@ func (w *workbook) readStyles(name string) error {
 	err := w.each(name, func(p *part) error {
 		switch id, _ := strconv.Atoi(p.attribute("numFmtId")); {
 		case p.is("numFmts", "numFmt"):
-			custom[id] = styleOfCode(p.attribute("formatCode"))
+			custom[id] = styleOfFormat(p.attribute("formatCode"))
+			return w.hold(len(custom[id].code))
 		case p.is("cellXfs", "xf"):
 			ids = append(ids, id)
-		default:
-			return nil
+			return w.hold(0)
 		}
-		return w.hold(0)
+		return nil
 	})
 	for _, id := range ids {
 		s, found := custom[id]
@@ -144,10 +148,13 @@ func (w *workbook) readStyles(name string) error {
 	return err
 }
 
-// choose returns the named sheets, or all. As in Excel, names have no case.
+// choose returns the named sheets, or all that are not hidden. As in Excel, names have no case.
 func (w *workbook) choose(wanted []string) (chosen []sheetRef, err error) {
 	if len(wanted) == 0 {
-		return w.sheets, nil
+		if chosen = slices.DeleteFunc(slices.Clone(w.sheets), func(s sheetRef) bool { return s.hidden }); len(chosen) == 0 {
+			err = fmt.Errorf("all sheets are hidden; name one, such as %q, in an ExcelReader's requiredSheets", w.sheets[0].name)
+		}
+		return chosen, err
 	}
 	all := make([]string, len(w.sheets))
 	for i, s := range w.sheets {

@@ -23,6 +23,8 @@ type Format struct {
 	// Sheet is Sheet1 if empty.
 	Sheet    string
 	NoHeader bool
+	// above is how many rows stay empty, so that a reader with a starting row can read its own output.
+	above int
 }
 
 // Check reports whether Excel allows the sheet's name.
@@ -42,13 +44,13 @@ func (f Format) NewWriter(out io.Writer, schema *record.Schema) (record.Writer, 
 	// The format 49 is Text, in which editing a cell does not turn it into a number or a formula either.
 	textStyle := frame.add(&excelize.Style{NumFmt: 49})
 	headerStyle := frame.add(&excelize.Style{NumFmt: 49, Font: &excelize.Font{Bold: true}})
-	w := &writer{archive: zip.NewWriter(out)}
+	w := &writer{archive: zip.NewWriter(out), rows: f.above}
 	for i, field := range schema.Fields {
 		c := column{textStyle: textStyle}
 		c.letters, _ = excelize.ColumnNumberToName(i + 1)
 		for _, t := range append([]*record.Type{field.Type}, field.Type.Branches...) {
 			if t.Kind.IsScalar() {
-				c.styles[t.Kind] = frame.style(codeOf(t))
+				c.styles[t.Kind] = frame.style(formatOf(t))
 			}
 		}
 		w.columns = append(w.columns, c)
@@ -61,12 +63,13 @@ func (f Format) NewWriter(out io.Writer, schema *record.Schema) (record.Writer, 
 		return nil, err
 	}
 	w.out = encode.NewOutput(sheet, nil)
-	start := appendLayout(nil, schema, !f.NoHeader)
+	start := f.appendLayout(nil, schema)
 	if !f.NoHeader {
-		w.rows, start = 1, append(start, `<row r="1">`...)
+		w.rows++
+		start = fmt.Appendf(start, `<row r="%d">`, w.rows)
 		for i, c := range w.columns {
 			c.textStyle = headerStyle
-			if start, err = c.appendText(start, 1, schema.Fields[i].Name); err != nil {
+			if start, err = c.appendText(start, w.rows, schema.Fields[i].Name); err != nil {
 				return nil, fmt.Errorf("the name of column %d: %w", i+1, err)
 			}
 		}
@@ -76,15 +79,15 @@ func (f Format) NewWriter(out io.Writer, schema *record.Schema) (record.Writer, 
 }
 
 // appendLayout writes the sheet up to its first row. A date or a number in too narrow a column shows as ####.
-func appendLayout(dst []byte, schema *record.Schema, hasHeader bool) []byte {
+func (f Format) appendLayout(dst []byte, schema *record.Schema) []byte {
 	dst = append(dst, xml.Header+`<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main">`...)
-	if hasHeader {
+	if !f.NoHeader && f.above == 0 {
 		dst = append(dst, `<sheetViews><sheetView workbookViewId="0"><pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>`...)
 	}
 	if len(schema.Fields) > 0 {
 		dst = append(dst, "<cols>"...)
-		for i, f := range schema.Fields {
-			width := min(max(length(f.Name), len(codeOf(f.Type)), maxDigits+2+min(f.Type.Scale, maxShownScale)), 50) + 2
+		for i, field := range schema.Fields {
+			width := min(max(length(field.Name), len(formatOf(field.Type)), maxDigits+2+min(field.Type.Scale, maxShownScale)), 50) + 2
 			dst = fmt.Appendf(dst, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, i+1, width)
 		}
 		dst = append(dst, "</cols>"...)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
 
 	"github.com/weirflow/weir/flowfile/record"
 )
@@ -26,7 +27,8 @@ type shape struct {
 
 // A layout makes the shapes of one schema.
 type layout struct {
-	columns int
+	noDictionary bool
+	columns      int
 	// elements counts the entries of the file's flat schema so far.
 	elements int
 	standIns []string
@@ -45,12 +47,23 @@ func (l *layout) shape(t *record.Type, optional bool, depth, rep int) (_ *shape,
 		err = l.group(s, depth, rep)
 	default:
 		l.columns++
-		s.node, err = s.leaf()
+		if s.node, err = s.leaf(); err == nil {
+			s.node = parquet.Encoded(s.node, l.encodingOf(t))
+		}
 	}
 	if s.end = l.columns; s.optional && err == nil {
 		s.node = parquet.Optional(s.node)
 	}
 	return s, err
+}
+
+// encodingOf keeps to the two that every program reads. Numbers get a dictionary too, since
+// without one a column that never changes compresses beyond what readers let input expand.
+func (l *layout) encodingOf(t *record.Type) encoding.Encoding {
+	if l.noDictionary || t.Kind == record.Boolean {
+		return &parquet.Plain
+	}
+	return &parquet.RLEDictionary
 }
 
 func (l *layout) collection(s *shape, depth int) error {
@@ -127,9 +140,9 @@ func (s *shape) leaf() (parquet.Node, error) {
 		if t.Size > 0 && t.Size <= math.MaxInt16 {
 			return parquet.Leaf(parquet.FixedLenByteArrayType(t.Size)), nil
 		}
-		return parquet.Encoded(parquet.Leaf(parquet.ByteArrayType), &parquet.Plain), nil
+		return parquet.Leaf(parquet.ByteArrayType), nil
 	}
-	return parquet.Encoded(parquet.String(), &parquet.RLEDictionary), nil
+	return parquet.String(), nil
 }
 
 // An orderedGroup keeps its fields in order, where the library's Group sorts them by name.

@@ -48,7 +48,7 @@ func TestRoundTrip(t *testing.T) {
 		schema := recordtest.Schema(recordtest.Scalars...)
 		schema.Fields = append(schema.Fields, randomFields(r, 4, 0)...)
 		rows := r.Rows(schema, r.IntN(60))
-		format := Format{Codec: codecs()[seed%6], RowGroupSize: int64(seed%2) << 12}
+		format := Format{Codec: codecs()[seed%6], RowGroupSize: int64(seed%2) << 12, NoDictionary: seed%5 == 0, Version2: seed%7 < 3}
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			want := recordtest.Want{Rows: recordtest.JSON(rows), Types: recordtest.Result{Schema: schema}.Types()}
 			want.Check(t, source(recordtest.Write(t, format, schema, rows)))
@@ -69,13 +69,26 @@ func TestManyPagesGiveTheSameBytesOnAnyNumberOfCores(t *testing.T) {
 	recordtest.CheckCopies(t, func() record.Source { return source(content) }, want)
 }
 
-func TestTextBeyondItsDictionary(t *testing.T) {
-	schema := recordtest.Schema(record.String)
-	var rows []record.Value
-	for i := range 3000 {
-		rows = append(rows, record.RecordOf(schema.Names(), []record.Value{record.StringOf(fmt.Sprintf("%01000d", i))}))
+func TestValuesBeyondTheirDictionary(t *testing.T) {
+	for seed := range uint64(4) {
+		r := recordtest.Seeded(seed)
+		schema := recordtest.Schema(recordtest.Scalars...)
+		schema.Fields = append(schema.Fields, randomFields(r, 4, 0)...)
+		rows := r.Rows(schema, 2000)
+		format := Format{RowGroupSize: 128 << 10, PageSize: 1 << 10, DictionarySize: 1 << 10, Version2: seed%2 == 0}
+		recordtest.Want{Rows: recordtest.JSON(rows)}.Check(t, source(recordtest.Write(t, format, schema, rows)))
 	}
-	recordtest.Want{Rows: recordtest.JSON(rows)}.Check(t, source(recordtest.Write(t, Format{}, schema, rows)))
+}
+
+func TestADictionaryTellsZerosApart(t *testing.T) {
+	for _, kind := range []record.Kind{record.Float, record.Double} {
+		schema := recordtest.Schema(kind)
+		var rows []record.Value
+		for _, f := range []float64{0, math.Copysign(0, -1), math.NaN(), 0, math.NaN()} {
+			rows = append(rows, record.RecordOf(schema.Names(), []record.Value{schema.Fields[0].Type.OfFloat(f)}))
+		}
+		recordtest.Want{Rows: recordtest.JSON(rows)}.Check(t, source(recordtest.Write(t, Format{}, schema, rows)))
+	}
 }
 
 func TestExtremes(t *testing.T) {

@@ -163,10 +163,11 @@ func (r *reader) step(most int) (rows, size int, err error) {
 			return 0, 0, b.ErrorAt(b.Len, r.root.names[i], err)
 		}
 	}
+	cells, bytes := 0, 0
 	if len(nested) == 0 {
 		rows = most
 	}
-	for ; rows < most && size < batchBytes; rows++ {
+	for ; rows < most && bytes+cells*valueBytes < batchBytes; rows++ {
 		var a assembler
 		for _, i := range nested {
 			v := a.value(r.root.children[i], 0, 0)
@@ -175,7 +176,7 @@ func (r *reader) step(most int) (rows, size int, err error) {
 			}
 			b.Columns[i].Append(v)
 		}
-		size += a.bytes + a.values*valueBytes
+		cells, bytes = cells+a.values, bytes+a.bytes
 	}
 	flat := 0
 	for i, field := range r.root.children {
@@ -190,5 +191,5 @@ func (r *reader) step(most int) (rows, size int, err error) {
 			return 0, 0, b.ErrorAt(b.Len+done, r.root.names[i], err)
 		}
 	}
-	return rows, size + flat, nil
+	return rows, bytes + cells*valueBytes + flat, r.Yield(cells+rows*len(r.root.columns), bytes+flat)
 }

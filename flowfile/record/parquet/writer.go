@@ -13,8 +13,12 @@ import (
 )
 
 const (
-	defaultRowGroupSize = 64 << 20
-	rowGroupRows        = 1 << 20
+	defaultRowGroupSize   = 64 << 20
+	defaultPageSize       = 256 << 10
+	defaultDictionarySize = 1 << 20
+	// allPagesSize is shared out among the columns.
+	allPagesSize = 16 << 20
+	rowGroupRows = 1 << 20
 	// entryBytes is what an entry counts toward a size, beside its text.
 	entryBytes = 8
 	// stepBytes is about how much is handed to the library at once. Only then can it end a page.
@@ -27,6 +31,13 @@ type Format struct {
 	Codec Codec
 	// RowGroupSize is about how many bytes of values make a row group, which is kept in memory. 0 means 64 MB.
 	RowGroupSize int64
+	// PageSize is about the most bytes in a page. 0 means 256 KB, and wide records get smaller pages.
+	PageSize int64
+	// DictionarySize is how large a column's dictionary may grow before the rest of its row group does without. 0 means 1 MB.
+	DictionarySize int64
+	NoDictionary   bool
+	// Version2 writes the pages of that version, which some programs cannot read.
+	Version2 bool
 }
 
 // MIMEType implements record.Format.
@@ -34,17 +45,21 @@ func (Format) MIMEType() string { return "application/parquet" }
 
 // NewWriter implements record.Format.
 func (f Format) NewWriter(out io.Writer, schema *record.Schema) (record.Writer, error) {
-	var l layout
+	l := layout{noDictionary: f.NoDictionary}
 	codec, codecErr := f.Codec.lookup()
 	root, err := l.shape(&record.Type{Kind: record.Record, Fields: schema.Fields}, false, 0, 0)
 	if err = cmp.Or(err, codecErr); err != nil {
 		return nil, err
 	}
 	// Each column has buffers of this size.
-	pageSize := min(max(8<<20/max(l.columns, 1), 1<<10), 256<<10)
+	pageSize := min(max(allPagesSize/max(l.columns, 1), 1<<10), int(cmp.Or(f.PageSize, defaultPageSize)))
+	version := 1
+	if f.Version2 {
+		version = 2
+	}
 	options := []parquet.WriterOption{
-		parquet.NewSchema("record", root.node), parquet.Compression(codec), parquet.DataPageVersion(1),
-		parquet.PageBufferSize(pageSize), parquet.DictionaryMaxBytes(1 << 20), parquet.DataPageStatistics(false),
+		parquet.NewSchema("record", root.node), parquet.Compression(codec), parquet.DataPageVersion(version),
+		parquet.PageBufferSize(pageSize), parquet.DictionaryMaxBytes(cmp.Or(f.DictionarySize, defaultDictionarySize)), parquet.DataPageStatistics(false),
 	}
 	if l.standIns != nil {
 		options = append(options, parquet.KeyValueMetadata(standInsKey, strings.Join(l.standIns, ",")))
@@ -52,6 +67,7 @@ func (f Format) NewWriter(out io.Writer, schema *record.Schema) (record.Writer, 
 	return &writer{
 		out: parquet.NewWriter(out, options...), root: root,
 		pending: make([][]parquet.Value, l.columns), groupSize: cmp.Or(f.RowGroupSize, defaultRowGroupSize),
+		stepSize: min(stepBytes, int64(pageSize*l.columns)),
 	}, nil
 }
 
@@ -61,8 +77,8 @@ type writer struct {
 	// pending holds each column's entries that the library does not have yet. They may point into the batch.
 	pending [][]parquet.Value
 	// size and rows are those of the row group so far, and handed is its size without what is pending.
-	size, handed, rows int64
-	groupSize          int64
+	size, handed, rows  int64
+	groupSize, stepSize int64
 }
 
 func (w *writer) Write(b *record.Batch) error {
@@ -76,7 +92,7 @@ func (w *writer) Write(b *record.Batch) error {
 			}
 		}
 		w.rows++
-		if isFull := w.size >= w.groupSize || w.rows == rowGroupRows; isFull || row == b.Len-1 || w.size-w.handed >= stepBytes {
+		if isFull := w.size >= w.groupSize || w.rows == rowGroupRows; isFull || row == b.Len-1 || w.size-w.handed >= w.stepSize {
 			if err := w.handOver(isFull); err != nil {
 				return err
 			}

@@ -29,7 +29,7 @@ func (r *reader) Assume(all record.Evidence) {
 	e := all.(*evidence)
 	whole := e.Schema()
 	r.seen, r.Input.Schema, r.guessing = e.shape, whole, false
-	if r.Names == nil || slices.Equal(r.Names, whole.Names()) {
+	if r.Unmatch == nil || slices.Equal(r.Names, whole.Names()) {
 		return
 	}
 	// The cells of a row go to the fields by position.

@@ -19,6 +19,7 @@ type File struct {
 	*io.SectionReader
 	stream  io.ReadCloser
 	scratch *os.File
+	yielded int64
 }
 
 // Open copies an input. A large one goes to a file without a name, if its stream
