@@ -4,6 +4,7 @@ package expr
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/weirflow/weir/flowfile"
@@ -50,6 +51,11 @@ func Compile(source string) (Template, error) {
 	}
 	return t, nil
 }
+
+var opening = regexp.MustCompile(`(\$+)\{`)
+
+// Literal returns the source of a template that stands for text as it is.
+func Literal(text string) string { return opening.ReplaceAllString(text, "$1$1{") }
 
 // attributeName reads from just after "${" to just after "}".
 func attributeName(s string) (name, rest string, err error) {

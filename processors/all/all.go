@@ -25,6 +25,7 @@ func Registry() *processors.Registry {
 		files.Put(),
 		records.Aggregate(),
 		records.Convert(),
+		records.Query(),
 		records.Sort(),
 		records.Validate(),
 		recordsets.Merge(),

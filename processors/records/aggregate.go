@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/weirflow/weir/flowfile/expr"
 	"github.com/weirflow/weir/flowfile/record"
@@ -66,8 +65,6 @@ type aggregateRecord struct {
 	processors.Processor
 	aggregateConfig
 	engine *query.Engine
-	// memory is held exclusively by a query that needs all of the budget.
-	memory sync.RWMutex
 }
 
 func newAggregate(c aggregateConfig) (processors.Processor, error) {
@@ -94,8 +91,8 @@ func (a *aggregateRecord) handle(ctx context.Context, j *processors.RecordJob) e
 		if err != nil {
 			return err
 		}
-		plan.Large = large
-		switch err := scan(func(in record.Batches) error { return a.run(ctx, j, plan, in, alone) }); {
+		plan.Large, plan.Alone = large, alone
+		switch err := scan(func(in record.Batches) error { return a.run(ctx, j, plan, in) }); {
 		case errors.Is(err, query.ErrLarge):
 			large = true
 		case errors.Is(err, query.ErrOverflow) && !wide:
@@ -113,13 +110,7 @@ func (a *aggregateRecord) handle(ctx context.Context, j *processors.RecordJob) e
 	}
 }
 
-func (a *aggregateRecord) run(ctx context.Context, j *processors.RecordJob, plan *aggregate.Plan, in record.Batches, alone bool) error {
-	lock := a.memory.RLocker()
-	if alone {
-		lock = &a.memory
-	}
-	lock.Lock()
-	defer lock.Unlock()
+func (a *aggregateRecord) run(ctx context.Context, j *processors.RecordJob, plan *aggregate.Plan, in record.Batches) error {
 	return a.engine.Run(ctx, j.Session.TempDir(), plan.Query, plan.Input(in), func(result record.Batches) error { return write(j, result) })
 }
 

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/big"
 	"sync"
 
 	"github.com/duckdb/duckdb-go/v2"
-	"github.com/shopspring/decimal"
 
 	"github.com/weirflow/weir/flowfile/record"
 	"github.com/weirflow/weir/flowfile/record/internal/number"
@@ -17,8 +15,6 @@ import (
 
 const (
 	feedFunction = "weir_feed"
-	// MaxPrecision is the most digits that a decimal can have in SQL.
-	MaxPrecision = 38
 	// Up to this precision, DuckDB keeps a decimal in 64 bits.
 	shortPrecision = 18
 	// pageSize is about how many bytes of a result are in memory at once. The
@@ -28,43 +24,6 @@ const (
 	maxPageRows = 16384
 	valueSize   = 16
 )
-
-var sqlTypes = map[record.Kind]struct {
-	name string
-	id   duckdb.Type
-}{
-	record.Boolean: {"BOOLEAN", duckdb.TYPE_BOOLEAN},
-	// An int is widened, so that arithmetic on it does not overflow early.
-	record.Int: {"BIGINT", duckdb.TYPE_BIGINT}, record.Long: {"BIGINT", duckdb.TYPE_BIGINT},
-	record.Float: {"FLOAT", duckdb.TYPE_FLOAT}, record.Double: {"DOUBLE", duckdb.TYPE_DOUBLE},
-	record.Date: {"DATE", duckdb.TYPE_DATE}, record.Time: {"TIME", duckdb.TYPE_TIME},
-	record.Timestamp: {"TIMESTAMP", duckdb.TYPE_TIMESTAMP}, record.LocalTimestamp: {"TIMESTAMP", duckdb.TYPE_TIMESTAMP},
-	record.String: {"VARCHAR", duckdb.TYPE_VARCHAR}, record.Bytes: {"BLOB", duckdb.TYPE_BLOB},
-}
-
-// SQLType returns the type that a column has in SQL. It returns "" for an opaque
-// one: a query can pass its values through and group by them, but not look inside.
-func SQLType(t *record.Type) string {
-	switch {
-	case t.Kind == record.Decimal && t.Precision <= MaxPrecision:
-		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
-	case t.Kind.IsTemporal() && t.Scale == 9:
-		return "TIMESTAMP_NS"
-	}
-	return sqlTypes[t.Kind].name
-}
-
-func typeInfo(t *record.Type) (duckdb.TypeInfo, error) {
-	switch {
-	case SQLType(t) == "":
-		return duckdb.NewTypeInfo(duckdb.TYPE_BLOB)
-	case t.Kind == record.Decimal:
-		return duckdb.NewDecimalInfo(uint8(t.Precision), uint8(t.Scale))
-	case t.Scale == 9:
-		return duckdb.NewTypeInfo(duckdb.TYPE_TIMESTAMP_NS)
-	}
-	return duckdb.NewTypeInfo(sqlTypes[t.Kind].id)
-}
 
 // feeds lets the one table function find the input of each running query.
 type feeds struct {
@@ -109,16 +68,22 @@ func (all *feeds) register(conn *sql.Conn) error {
 	})
 }
 
+var errScannedTwice = errors.New("the query reads its input twice")
+
 // A feed hands batches to DuckDB, one chunk of rows at a time.
 type feed struct {
 	id        int64
 	in        record.Batches
+	names     []string
+	shapes    []*shape
 	rowNumber string
 	columns   []duckdb.ColumnInfo
 	batch     *record.Batch
 	next      int
 	scratch   []byte
 	large     bool
+	// scans counts how often the query has started to read.
+	scans int
 	// rows and size count what has been fed.
 	rows, size int64
 	// err is kept because DuckDB hands on only its text.
@@ -127,12 +92,12 @@ type feed struct {
 
 func (f *feed) bind(long duckdb.TypeInfo) error {
 	f.columns = nil
-	for _, field := range f.in.Schema().Fields {
-		info, err := typeInfo(field.Type)
+	for i, name := range f.names {
+		info, err := f.shapes[i].info()
 		if err != nil {
 			return err
 		}
-		f.columns = append(f.columns, duckdb.ColumnInfo{Name: field.Name, T: info})
+		f.columns = append(f.columns, duckdb.ColumnInfo{Name: name, T: info})
 	}
 	if f.rowNumber != "" {
 		f.columns = append(f.columns, duckdb.ColumnInfo{Name: f.rowNumber, T: long})
@@ -142,7 +107,7 @@ func (f *feed) bind(long duckdb.TypeInfo) error {
 
 func (f *feed) ColumnInfos() []duckdb.ColumnInfo     { return f.columns }
 func (f *feed) Cardinality() *duckdb.CardinalityInfo { return nil }
-func (f *feed) Init()                                {}
+func (f *feed) Init()                                { f.scans++ }
 
 func (f *feed) FillChunk(chunk duckdb.DataChunk) (err error) {
 	defer func() {
@@ -152,6 +117,9 @@ func (f *feed) FillChunk(chunk duckdb.DataChunk) (err error) {
 		}
 		f.err = err
 	}()
+	if f.scans > 1 {
+		return errScannedTwice
+	}
 	if f.batch == nil || f.next == f.batch.Len {
 		if f.batch, err = f.in.Read(); errors.Is(err, io.EOF) {
 			return chunk.SetSize(0)
@@ -172,12 +140,12 @@ func (f *feed) FillChunk(chunk duckdb.DataChunk) (err error) {
 		f.size += int64(count) * valueSize
 		for row := range count {
 			if i == len(b.Columns) {
-				err = duckdb.SetChunkValue(chunk, i, row, b.Before+int64(first+row))
+				err = duckdb.SetChunkValue(chunk, i, row, f.rows-int64(count-row))
 			} else {
 				err = f.set(chunk, i, row, &b.Columns[i], first+row)
 			}
 			if err != nil {
-				return b.ErrorAt(first+row, "", err)
+				return b.ErrorAt(first+row, f.columns[i].Name, err)
 			}
 		}
 	}
@@ -194,6 +162,11 @@ func (f *feed) set(chunk duckdb.DataChunk, i, at int, c *record.Column, row int)
 	switch t := c.Type(); {
 	case c.IsNull(row):
 		return chunk.SetValue(i, at, nil)
+	case f.shapes[i].form == packed:
+		f.scratch = c.Value(row).AppendPacked(f.scratch[:0])
+		f.size += int64(len(f.scratch))
+		return duckdb.SetChunkValue(chunk, i, at, f.scratch)
+	case f.shapes[i].form != scalar:
 	case t.Kind == record.Int, t.Kind == record.Long:
 		return duckdb.SetChunkValue(chunk, i, at, c.Int(row))
 	case t.Kind == record.Double:
@@ -204,12 +177,6 @@ func (f *feed) set(chunk duckdb.DataChunk, i, at int, c *record.Column, row int)
 			return duckdb.SetChunkValue(chunk, i, at, "")
 		}
 		return duckdb.SetChunkValue(chunk, i, at, c.Text(row))
-	case t.Kind == record.Boolean:
-		return duckdb.SetChunkValue(chunk, i, at, c.Int(row) != 0)
-	case t.Kind == record.Float:
-		return duckdb.SetChunkValue(chunk, i, at, float32(c.Float(row)))
-	case t.Kind.IsTemporal():
-		return duckdb.SetChunkValue(chunk, i, at, c.Value(row).Time())
 	case t.Kind == record.Decimal && t.Precision <= shortPrecision:
 		n, _ := number.Scan(c.Text(row))
 		unscaled, _ := n.Unscaled()
@@ -217,10 +184,21 @@ func (f *feed) set(chunk duckdb.DataChunk, i, at int, c *record.Column, row int)
 			unscaled *= 10
 		}
 		return duckdb.SetChunkValue(chunk, i, at, unscaled)
-	case t.Kind == record.Decimal && t.Precision <= MaxPrecision:
-		return duckdb.SetChunkValue[*big.Int](chunk, i, at, decimal.RequireFromString(string(c.Text(row))).Shift(int32(t.Scale)).BigInt())
 	}
-	f.scratch = c.Value(row).AppendPacked(f.scratch[:0])
-	f.size += int64(len(f.scratch))
-	return duckdb.SetChunkValue(chunk, i, at, f.scratch)
+	v := c.Value(row)
+	f.size += weight(v)
+	encoded, err := f.shapes[i].encode(v)
+	if err != nil {
+		return err
+	}
+	return chunk.SetValue(i, at, encoded)
+}
+
+// weight is about how many bytes a value takes beyond valueSize.
+func weight(v record.Value) int64 {
+	size := int64(len(v.Text()))
+	for _, item := range v.Items() {
+		size += 4*valueSize + weight(item)
+	}
+	return size
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/duckdb/duckdb-go/v2"
 
@@ -26,6 +27,8 @@ var (
 	ErrLarge = errors.New("the input is too large for a query in memory")
 	// ErrMemory is work that neither fits the memory limit nor can be spilled.
 	ErrMemory = errors.New("the query needs more memory")
+
+	errBroken = errors.New("the database failed")
 )
 
 // A Query is one SELECT over the table FLOWFILE.
@@ -42,17 +45,27 @@ type Query struct {
 	Wide bool
 	// Large keeps the result in a table that can spill to disk. That costs about a millisecond.
 	Large bool
+	// Alone waits until the query can have all of the engine's memory.
+	Alone bool
 }
+
+const connection = "?autoinstall_known_extensions=false&autoload_known_extensions=false&threads=1"
 
 // An Engine is a database that is opened on first use. It is safe for concurrent
 // use. Each query runs on one thread, so that the same input gives the same sums.
 type Engine struct {
 	memoryLimit int64
 	feeds       feeds
+	// running is held exclusively by a query that needs all of the memory, and to replace the database.
+	running sync.RWMutex
+	// spent says that the database is broken, or has gathered too many functions.
+	spent atomic.Bool
 
 	mu       sync.Mutex
 	db       *sql.DB
 	spillDir string
+	// functions names the RPATH function for each kind of result.
+	functions map[pathResult]string
 }
 
 // New returns an engine whose queries together spill to disk past memoryLimit bytes.
@@ -68,7 +81,7 @@ func (e *Engine) open(ctx context.Context, tempDir string) (_ *sql.DB, err error
 	if err != nil {
 		return nil, err
 	}
-	connector, err := duckdb.NewConnector("?autoinstall_known_extensions=false&autoload_known_extensions=false&threads=1", nil)
+	connector, err := duckdb.NewConnector(connection, nil)
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(spillDir))
 	}
@@ -76,7 +89,7 @@ func (e *Engine) open(ctx context.Context, tempDir string) (_ *sql.DB, err error
 	if err := e.prepare(ctx, db, spillDir); err != nil {
 		return nil, errors.Join(err, db.Close(), os.Remove(spillDir))
 	}
-	e.db, e.spillDir = db, spillDir
+	e.db, e.spillDir, e.functions = db, spillDir, map[pathResult]string{}
 	return db, nil
 }
 
@@ -88,7 +101,10 @@ func (e *Engine) prepare(ctx context.Context, db *sql.DB, spillDir string) error
 	defer conn.Close()
 	for _, setting := range []string{
 		fmt.Sprintf("memory_limit = '%d B'", e.memoryLimit),
-		"temp_directory = '" + strings.ReplaceAll(spillDir, "'", "''") + "'",
+		"temp_directory = " + quoteText(spillDir),
+		// Otherwise these two follow the machine's.
+		"TimeZone = 'UTC'",
+		"Calendar = 'gregorian'",
 		// These two are how NiFi's SQL behaves.
 		"integer_division = true",
 		"default_null_order = 'nulls_last_on_asc_first_on_desc'",
@@ -98,6 +114,9 @@ func (e *Engine) prepare(ctx context.Context, db *sql.DB, spillDir string) error
 		if _, err := conn.ExecContext(ctx, "SET GLOBAL "+setting); err != nil {
 			return err
 		}
+	}
+	if _, err := conn.ExecContext(ctx, "CREATE MACRO "+nullFunction+"(value, path) AS NULL"); err != nil {
+		return err
 	}
 	return e.feeds.register(conn)
 }
@@ -114,9 +133,19 @@ func (e *Engine) Close() error {
 	return errors.Join(db.Close(), os.RemoveAll(e.spillDir))
 }
 
-// Run runs a query over in, and calls use with the result. Scratch files go under
-// tempDir. An error from in is returned as it is.
-func (e *Engine) Run(ctx context.Context, tempDir string, q Query, in record.Batches, use func(record.Batches) error) error {
+// connect calls use with a connection of its own.
+func (e *Engine) connect(ctx context.Context, tempDir string, alone bool, use func(*sql.Conn) error) error {
+	lock := e.running.RLocker()
+	if alone = alone || e.spent.Load(); alone {
+		lock = &e.running
+	}
+	lock.Lock()
+	defer lock.Unlock()
+	if alone && e.spent.Swap(false) {
+		if err := e.Close(); err != nil {
+			return err
+		}
+	}
 	db, err := e.open(ctx, tempDir)
 	if err != nil {
 		return err
@@ -126,32 +155,44 @@ func (e *Engine) Run(ctx context.Context, tempDir string, q Query, in record.Bat
 		return err
 	}
 	defer conn.Close()
-	f := &feed{in: in, rowNumber: q.RowNumber, large: q.Large}
-	defer e.feeds.remove(e.feeds.add(f))
+	if err = use(conn); errors.Is(err, errBroken) {
+		e.spent.Store(true)
+	}
+	return err
+}
 
+// Run runs a query over in, and calls use with the result. Scratch files go under
+// tempDir. An error from in is returned as it is.
+func (e *Engine) Run(ctx context.Context, tempDir string, q Query, in record.Batches, use func(record.Batches) error) error {
+	f := &feed{in: in, names: in.Schema().Names(), rowNumber: q.RowNumber, large: q.Large}
+	for _, field := range in.Schema().Fields {
+		f.shapes = append(f.shapes, flatShape(field.Type))
+	}
+	defer e.feeds.remove(e.feeds.add(f))
 	text := fmt.Sprintf("WITH FLOWFILE AS NOT MATERIALIZED (FROM %s(%d)) %s", feedFunction, f.id, q.SQL)
 	args := make([]any, len(q.Args))
 	for i, arg := range q.Args {
 		args[i] = arg
 	}
-	if err := checkSingle(conn, text); err != nil {
-		return err
-	}
-	r := &result{wide: q.Wide, feed: f}
-	if q.Large {
-		defer conn.ExecContext(context.WithoutCancel(ctx), "DROP TABLE IF EXISTS result") //nolint:errcheck // The next one replaces it.
-		err = r.openTable(ctx, conn, text, args, len(q.Result))
-	} else {
-		r.rows, err = conn.QueryContext(ctx, text, args...) //nolint:rowserrcheck // result.Read checks them.
-	}
-	if err != nil {
-		return cmp.Or(ctx.Err(), f.err, explain(err))
-	}
-	defer r.close()
-	if err := r.describe(q.Result); err != nil {
-		return err
-	}
-	return use(r)
+	return e.connect(ctx, tempDir, q.Alone, func(conn *sql.Conn) (err error) {
+		if err := checkSingle(conn, text); err != nil {
+			return err
+		}
+		r := &result{feed: f}
+		defer r.close(ctx)
+		if !q.Large {
+			r.rows, err = conn.QueryContext(ctx, text, args...) //nolint:rowserrcheck // result.Read checks them.
+		} else if err = r.store(ctx, conn, text, args); err == nil {
+			err = r.fetch(ctx, "*", len(q.Result))
+		}
+		if err != nil {
+			return cmp.Or(ctx.Err(), f.err, explain(err))
+		}
+		if err := r.describe(q.Result, &typeSystem{wide: q.Wide}); err != nil {
+			return err
+		}
+		return use(r)
+	})
 }
 
 // checkSingle is needed because the driver runs every statement in a text. Its plain Prepare runs none.
@@ -184,6 +225,8 @@ func explain(err error) error {
 		if strings.Contains(message, "DECIMAL") {
 			return fmt.Errorf("%w: %s", ErrOverflow, message)
 		}
+	case duckdb.ErrorTypeInternal, duckdb.ErrorTypeFatal:
+		return fmt.Errorf("%w: %s", errBroken, message)
 	case duckdb.ErrorTypeIO:
 		return &os.PathError{Op: "spill", Path: "the query", Err: errors.New(message)}
 	}

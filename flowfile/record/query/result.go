@@ -3,56 +3,84 @@ package query
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"io"
-	"math/big"
 	"strings"
-	"time"
-
-	"github.com/duckdb/duckdb-go/v2"
-	"github.com/shopspring/decimal"
 
 	"github.com/weirflow/weir/flowfile/record"
 )
 
+// firstPageRows is how many rows are fetched before their size is known.
+const firstPageRows = 128
+
+// errMisfit is a value that does not fit the type which its column took over from the input.
+var errMisfit = errors.New("a result does not fit its type")
+
 // A result reads a query's rows into batches.
 type result struct {
 	rows *sql.Rows
-	// nextPage is set for a large result. It returns nil after the last.
+	// conn and total are set for a result that is stored in a table, and nextPage once it is fetched. That returns nil after the last.
+	conn     *sql.Conn
+	total    int64
 	nextPage func() (*sql.Rows, error)
 	feed     *feed
-	wide     bool
 	schema   *record.Schema
-	batch    record.Batch
-	count    int64
-	values   []any
-	targets  []any
-	err      error
+	// shapes say how each column comes. Where the schema has another type, its values are converted.
+	shapes    []*shape
+	converter record.Converter
+	batch     record.Batch
+	// count and size measure what has been read.
+	count, size int64
+	values      []any
+	targets     []any
+	err         error
 }
 
-func (r *result) openTable(ctx context.Context, conn *sql.Conn, text string, args []any, width int) (err error) {
-	columns := make([]string, width)
-	for i := range columns {
-		columns[i] = fmt.Sprintf("c%d", i)
+// store runs a query into a table, which can spill to disk.
+func (r *result) store(ctx context.Context, conn *sql.Conn, text string, args []any) error {
+	r.conn = conn
+	return conn.QueryRowContext(ctx, "CREATE OR REPLACE TEMP TABLE weir_result AS "+text, args...).Scan(&r.total)
+}
+
+// fetch starts to read a select list from the stored result, which has width columns.
+func (r *result) fetch(ctx context.Context, list string, width int) (err error) {
+	// The columns are renamed, because one named rowid would hide the table's own.
+	names := make([]string, width)
+	for i := range names {
+		names[i] = fmt.Sprintf("c%d", i)
 	}
-	var total, fetched int64
-	create := fmt.Sprintf("CREATE OR REPLACE TEMP TABLE result(%s) AS %s", strings.Join(columns, ", "), text)
-	if err := conn.QueryRowContext(ctx, create, args...).Scan(&total); err != nil {
-		return err
-	}
+	page := fmt.Sprintf("SELECT %s FROM weir_result AS stored(%s)", list, strings.Join(names, ", "))
+	var fetched int64
 	r.nextPage = func() (*sql.Rows, error) {
-		if fetched >= max(total, 1) {
+		if fetched >= max(r.total, 1) {
 			return nil, nil
 		}
 		from := fetched
-		fetched += r.feed.pageRows()
-		return conn.QueryContext(ctx, fmt.Sprintf("FROM result WHERE rowid >= %d AND rowid < %d", from, fetched))
+		fetched += r.pageRows()
+		return r.conn.QueryContext(ctx, fmt.Sprintf("%s WHERE rowid >= %d AND rowid < %d", page, from, fetched))
 	}
 	r.rows, err = r.nextPage() //nolint:rowserrcheck // Read checks them.
 	return err
 }
 
-func (r *result) describe(fields []record.Field) error {
+// pageRows takes the rows to come to be about as large as those so far, or as the input's.
+func (r *result) pageRows() int64 {
+	return min(r.feed.pageRows(), pageSize/(r.size/(r.count+1)+1)+1, firstPageRows+16*r.count)
+}
+
+func (r *result) close(ctx context.Context) {
+	if r.rows != nil {
+		_ = r.rows.Close()
+	}
+	if r.conn != nil {
+		// If this fails, the next result replaces the table.
+		_, _ = r.conn.ExecContext(context.WithoutCancel(ctx), "DROP TABLE IF EXISTS weir_result")
+	}
+}
+
+// describe gives the result of a Query its schema.
+func (r *result) describe(fields []record.Field, types *typeSystem) error {
 	columns, err := r.rows.ColumnTypes()
 	if err != nil {
 		return err
@@ -60,38 +88,18 @@ func (r *result) describe(fields []record.Field) error {
 	if len(columns) != len(fields) {
 		return fmt.Errorf("the query has %d columns, not %d", len(columns), len(fields))
 	}
-	r.schema, r.values = &record.Schema{}, make([]any, len(fields))
+	r.schema = &record.Schema{}
 	for i, field := range fields {
 		if field.Type == nil {
-			if field.Type, err = r.typeOf(columns[i].DatabaseTypeName()); err != nil {
+			derived, _, err := types.parse(columns[i].DatabaseTypeName())
+			if err != nil {
 				return &record.Error{Field: field.Name, Err: err}
 			}
+			field.Type = derived.typ
 		}
-		r.schema.Fields, r.targets = append(r.schema.Fields, field), append(r.targets, &r.values[i])
+		r.schema.Fields, r.shapes = append(r.schema.Fields, field), append(r.shapes, flatShape(field.Type))
 	}
 	return nil
-}
-
-func (r *result) typeOf(sqlType string) (*record.Type, error) {
-	t := &record.Type{Nullable: true}
-	switch sqlType {
-	case "HUGEINT":
-		if t.Kind = record.Long; r.wide {
-			t.Kind, t.Precision = record.Decimal, MaxPrecision
-		}
-	case "INTEGER", "BIGINT":
-		t.Kind = record.Long
-	case "DOUBLE":
-		t.Kind = record.Double
-	case "VARCHAR":
-		t.Kind = record.String
-	default:
-		if _, err := fmt.Sscanf(sqlType, "DECIMAL(%d,%d)", &t.Precision, &t.Scale); err != nil {
-			return nil, fmt.Errorf("a result of the SQL type %s is not supported", sqlType)
-		}
-		t.Kind = record.Decimal
-	}
-	return t, nil
 }
 
 func (r *result) Schema() *record.Schema { return r.schema }
@@ -100,14 +108,14 @@ func (r *result) Read() (*record.Batch, error) {
 	b := &r.batch
 	b.Reset(r.schema)
 	b.Before = r.count
-	for most := int(r.feed.pageRows()); r.err == nil && b.Len < most; {
+	for most := int(r.pageRows()); r.err == nil && b.Len < most; {
 		if r.rows.Next() {
 			r.err = r.appendRow(b)
 		} else if r.err = explain(r.rows.Err()); r.err == nil {
 			r.err = r.turnPage()
 		}
 	}
-	if r.count += int64(b.Len); b.Len == 0 || r.err != nil && r.err != io.EOF { //nolint:errorlint // It is turnPage's own.
+	if b.Len == 0 || r.err != nil && r.err != io.EOF { //nolint:errorlint // It is turnPage's own.
 		return nil, r.err
 	}
 	return b, nil
@@ -128,66 +136,31 @@ func (r *result) turnPage() error {
 	return nil
 }
 
-func (r *result) close() { _ = r.rows.Close() }
-
 func (r *result) appendRow(b *record.Batch) error {
+	if r.values == nil {
+		// SQL has no row without a column.
+		r.values = make([]any, max(len(r.shapes), 1))
+		for i := range r.values {
+			r.targets = append(r.targets, &r.values[i])
+		}
+	}
 	if err := r.rows.Scan(r.targets...); err != nil {
 		return err
 	}
-	for i, raw := range r.values {
-		v, err := valueOf(raw, b.Columns[i].Type())
+	for i, s := range r.shapes {
+		v, err := s.decode(r.values[i])
+		if t := b.Columns[i].Type(); err == nil && t != s.typ {
+			if v, err = r.converter.Convert(v, t); err != nil {
+				err = errMisfit
+			}
+		}
 		if err != nil {
 			return b.ErrorAt(b.Len, r.schema.Fields[i].Name, err)
 		}
 		b.Columns[i].Append(v)
+		r.size += valueSize + weight(v)
 	}
 	b.Len++
+	r.count++
 	return nil
-}
-
-// hasTooManyDigits is needed because DuckDB lets a sum fill all of its 128 bits.
-func hasTooManyDigits(n *big.Int) bool {
-	return n.BitLen() > 126 && len(strings.TrimPrefix(n.String(), "-")) > MaxPrecision
-}
-
-// valueOf takes a value as the driver gives it.
-func valueOf(raw any, t *record.Type) (record.Value, error) {
-	switch raw := raw.(type) {
-	case nil:
-		return record.Value{}, nil
-	case bool:
-		return record.BoolOf(raw), nil
-	case int32:
-		return t.OfInt(int64(raw)), nil
-	case int64:
-		return t.OfInt(raw), nil
-	case float32:
-		return t.OfFloat(float64(raw)), nil
-	case float64:
-		return t.OfFloat(raw), nil
-	case string:
-		return t.OfText(raw), nil
-	case []byte:
-		if SQLType(t) == "" {
-			return record.Unpack(raw)
-		}
-		return t.OfText(string(raw)), nil
-	case duckdb.Decimal:
-		if hasTooManyDigits(raw.Value) {
-			return record.Value{}, ErrOverflow
-		}
-		return t.OfText(decimal.NewFromBigInt(raw.Value, -int32(raw.Scale)).StringFixed(int32(raw.Scale))), nil
-	case *big.Int:
-		if t.Kind == record.Decimal && !hasTooManyDigits(raw) {
-			return t.OfText(raw.String()), nil
-		}
-		if !raw.IsInt64() {
-			return record.Value{}, ErrOverflow
-		}
-		return t.OfInt(raw.Int64()), nil
-	case time.Time:
-		v, _ := t.OfTime(raw)
-		return v, nil
-	}
-	return record.Value{}, fmt.Errorf("a result of the Go type %T is not supported", raw)
 }
