@@ -104,10 +104,16 @@ func FuzzPattern(f *testing.F) {
 	for source, text := range written {
 		f.Add(source, text)
 	}
-	f.Fuzz(func(_ *testing.T, source, text string) {
-		if p, err := Compile(source); err == nil {
-			p.Parse(text)
-			p.Parse(string(p.Append(nil, when)))
+	f.Fuzz(func(t *testing.T, source, text string) {
+		p, err := Compile(source)
+		if err != nil {
+			return
+		}
+		p.Parse(text)
+		// Digits with nothing between them can be cut in another place, but none may change.
+		text = string(p.Append(nil, when.UTC()))
+		if read, ok := p.Parse(text); ok && string(p.Append(nil, read)) != text {
+			t.Errorf("%q is read as %v, and written as %q", text, read, p.Append(nil, read))
 		}
 	})
 }

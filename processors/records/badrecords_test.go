@@ -66,14 +66,16 @@ func TestBadRecordsFailOnTheirOwn(t *testing.T) {
 	}
 }
 
-func TestBadAvroRecordsKeepTheirSchema(t *testing.T) {
-	in := run(t, records.Convert(), "recordWriter: {type: AvroRecordSetWriter}", csvFile("a,b\n1,x\n2.5,y\n3,z\n")).One(t, processors.Success)
-	result := run(t, records.Convert(), sifting("AvroReader", schemaText("a", `"int"`)), in)
-	bad := result.One(t, processors.Failure)
-	if got := result.One(t, processors.Success).Content; got != "{\"a\":1}\n{\"a\":3}\n" || !strings.HasPrefix(bad.Attributes["record.error.details"], "record 2, column a") {
-		t.Errorf("got %q", result.Files)
+func TestBadBinaryRecordsKeepTheirSchema(t *testing.T) {
+	for _, format := range []string{"Avro", "Parquet"} {
+		in := run(t, records.Convert(), "recordWriter: {type: "+format+"RecordSetWriter}", csvFile("a,b\n1,x\n2.5,y\n3,z\n")).One(t, processors.Success)
+		result := run(t, records.Convert(), sifting(format+"Reader", schemaText("a", `"int"`)), in)
+		bad := result.One(t, processors.Failure)
+		if got := result.One(t, processors.Success).Content; got != "{\"a\":1}\n{\"a\":3}\n" || !strings.HasPrefix(bad.Attributes["record.error.details"], "record 2, column a") {
+			t.Errorf("got %q", result.Files)
+		}
+		check(t, run(t, records.Convert(), toLines, bad), bad, "{\"a\":2.5,\"b\":\"y\"}\n")
 	}
-	check(t, run(t, records.Convert(), toLines, bad), bad, "{\"a\":2.5,\"b\":\"y\"}\n")
 }
 
 func TestWhatCannotBePassedOverFailsTheFlowFile(t *testing.T) {

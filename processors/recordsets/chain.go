@@ -47,7 +47,10 @@ func (c *chain) open() error {
 	c.files, c.members = c.files[1:], c.members[1:]
 	source, err := c.io.Source(c.session, f)
 	if err == nil && member.restarts {
-		err = source.Scan(func(record.Reader) error { return nil })
+		err = source.Scan(func(r record.Reader) error {
+			passOver(c.io, r)
+			return nil
+		})
 	}
 	if err == nil {
 		c.current, err = source()
@@ -55,6 +58,7 @@ func (c *chain) open() error {
 	if err != nil {
 		return err
 	}
+	passOver(c.io, c.current)
 	if member.evidence != nil {
 		c.current.(record.Inferrer).Assume(member.evidence)
 	}

@@ -63,6 +63,11 @@ func (m merger) Merge(ctx context.Context, s processors.Session, b *bins.Bin[*su
 	} else if err != nil {
 		return err
 	}
+	if maxBad(m.io) > 0 && (b.Note == nil || b.Note.hasBad) {
+		if err := m.failBadRecords(ctx, s, b.Files, result); err != nil {
+			return err
+		}
+	}
 	b.Label(result)
 	for _, f := range b.Files {
 		if s.Wants(original) {

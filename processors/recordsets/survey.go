@@ -17,6 +17,7 @@ type survey struct {
 	byKey    map[string]*family
 	// members has the family of each FlowFile.
 	members []*family
+	hasBad  bool
 }
 
 // A family is the FlowFiles that have one format, and the same schema unless that is inferred.
@@ -27,6 +28,8 @@ type family struct {
 	given    *record.Schema
 	// restarts says that a reader changed its mind about the schema, and cannot be told it.
 	restarts bool
+	// hasBad says that bad records were passed over.
+	hasBad bool
 }
 
 func (f *family) schema() *record.Schema {
@@ -46,10 +49,14 @@ func inspect(io processors.RecordIO, s processors.Session, f *flowfile.FlowFile)
 	passes := 0
 	err = source.Scan(func(r record.Reader) error {
 		count, passes = 0, passes+1
+		bad := passOver(io, r)
 		err := record.Each(r, func(b *record.Batch) error {
 			count += int64(b.Len)
 			return nil
 		})
+		if own.hasBad = bad.count > 0; err == nil && count == 0 {
+			err = bad.first
+		}
 		if inferrer, ok := r.(record.Inferrer); ok {
 			own.evidence = inferrer.Evidence()
 		}
@@ -90,7 +97,7 @@ func (v *survey) add(f *family) {
 		known.evidence.Add(f.evidence)
 	}
 	known.restarts = known.restarts || f.restarts
-	v.members = append(v.members, known)
+	v.members, v.hasBad = append(v.members, known), v.hasBad || f.hasBad
 }
 
 // schema returns one that holds all the records.

@@ -301,6 +301,9 @@ func FuzzRead(f *testing.F) {
 	f.Add(strings.Replace(everything, `"R"`, `"S"`, 1), strings.Repeat("\x00", 23), byte(0))
 	f.Fuzz(func(t *testing.T, typ, data string, choice byte) {
 		recordtest.Survives(t, source(data))
+		if schema, err := ParseSchema(oneField(typ)); err == nil {
+			recordtest.Survives(t, NewSourceOr(recordtest.Open(data), schema))
+		}
 		recordtest.Survives(t, source(container(oneField(typ), codecs[choice%4], 1, data)))
 		if got, ok := recordtest.Survives(t, source(container(oneField(typ), Null, 1, data))); ok {
 			want{Rows: recordtest.JSON(got.Rows)}.Check(t, source(recordtest.Write(t, Format{}, got.Schema, got.Rows)))

@@ -73,6 +73,8 @@ var layouts = map[string]struct {
 	"remarks":              {"# one\n# two\na,b,c\np,q,r\ns,t,u\n", want{Rows: allText, Notes: titled("2", "3")}},
 	"title with a comma":   {"Sales, May\n\na;b\n1,5;x\n", want{Rows: `{"a":1.5,"b":"x"}`, Notes: titled("1", "3")}},
 	"title over years":     {"GDP\nland,2020\nx,5\n", want{Rows: `{"land":"x","2020":5}`, Notes: titled("1", "2")}},
+	"groups of columns":    {"Who,,What,\na,b,c,d\np,q,1,2\n", want{Rows: `{"a":"p","b":"q","c":1,"d":2}`, Notes: titled("1", "2")}},
+	"gaps in the header":   {"a,,c,\np,q,r,s\nt,u,v,w\n", want{Rows: `{"a":"p","column_2":"q","c":"r","column_4":"s"} {"a":"t","column_2":"u","c":"v","column_4":"w"}`}},
 	"title or one column":  {"name\nNg, Li\nEk, Bo\nRoy, Al\n", want{Err: "could be a title"}},
 	"too few names":        {"film\nAlien,1979\nUp,2009\n", want{Err: "could be a title"}},
 	"header with a hash":   {"# a,b\np,q\nr,s\n", want{Rows: `{"# a":"p","b":"q"} {"# a":"r","b":"s"}`}},
@@ -231,6 +233,12 @@ func TestRoundTrip(t *testing.T) {
 	}
 }
 
+func TestCoresGiveTheSameBytes(t *testing.T) {
+	recordtest.CheckCores(t, Format{}, func(text string, o record.ReadOptions) record.Source {
+		return source(text, ReadOptions{ReadOptions: o})
+	})
+}
+
 func tokens(d *dialect, text []byte, line int64) (rows []string, err error) {
 	for t := (tokenizer{dialect: d, text: text, line: line}); t.more(); {
 		start := t.line
@@ -271,13 +279,29 @@ func TestCutsDoNotMatter(t *testing.T) {
 	}
 }
 
+// checkTextComesBack reads every cell as text, writes the rows and reads them again.
+func checkTextComesBack(t *testing.T, text string) {
+	options := ReadOptions{AllText: true}
+	got, err := recordtest.Read(source(text, options))
+	if err != nil || len(got.Rows) == 0 {
+		return
+	}
+	written := recordtest.Write(t, Format{}, got.Schema, got.Rows)
+	if again, err := recordtest.Read(source(written, options)); err != nil || recordtest.JSON(again.Rows) != recordtest.JSON(got.Rows) {
+		t.Errorf("%s is written as %q and read back as %s, %v", recordtest.JSON(got.Rows), written, recordtest.JSON(again.Rows), err)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for _, c := range layouts {
 		f.Add(c.text[:min(len(c.text), 100)], byte(0))
 	}
 	f.Fuzz(func(t *testing.T, text string, choice byte) {
 		options, d := dialectOf(choice)
-		recordtest.Survives(t, source(text, options))
+		sifting := options
+		sifting.Sift = true
+		recordtest.CheckOtherReadings(t, source(text, options), source(text, sifting))
+		checkTextComesBack(t, text)
 		checkCuts(t, text, d, 1+int(choice)/24)
 	})
 }

@@ -21,7 +21,9 @@ func countTitles(rows []sampleRow) (n int, sign titleSign) {
 		header, width := rows[n], countValues(rows[n].cells)
 		isTitle := func(row sampleRow) bool {
 			values := countValues(row.cells)
-			return values < width && len(row.cells[0].text) > 0 && (values == 1 || header.afterBlank && 2*values <= width+1) || isRemark(row)
+			// Merged cells that group the columns leave a padded row with gaps in it.
+			groups := len(row.cells) == width && filled(row.cells) > values && headsValues(rows[n:])
+			return values < width && len(row.cells[0].text) > 0 && (values == 1 || (header.afterBlank || groups) && 2*values <= width+1) || isRemark(row)
 		}
 		if width < 2 || !all(rows[:n], isTitle) || isTitle(header) || !looksLikeHeader(header) || !looksLikeTable(rows[n:]) {
 			continue

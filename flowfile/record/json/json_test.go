@@ -131,11 +131,17 @@ func TestRoundTrip(t *testing.T) {
 	}
 }
 
+func TestCoresGiveTheSameBytes(t *testing.T) {
+	recordtest.CheckCores(t, Format{Lines: true}, with)
+}
+
 func FuzzRead(f *testing.F) {
 	for text := range inputs {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		recordtest.CheckOtherReadings(t, source(text), with(text, record.ReadOptions{Sift: true}))
+		recordtest.Survives(t, NewSource(recordtest.Open(text), ReadOptions{Field: "a"}))
 		if got, ok := recordtest.Survives(t, source(text)); ok {
 			again, err := recordtest.Read(source(recordtest.Write(t, Format{}, got.Schema, got.Rows)))
 			if err != nil || recordtest.JSON(again.Rows) != recordtest.JSON(got.Rows) {

@@ -91,11 +91,18 @@ func TestNamesComeBack(t *testing.T) {
 	}
 }
 
+func TestCoresGiveTheSameBytes(t *testing.T) {
+	recordtest.CheckCores(t, Format{}, func(text string, o record.ReadOptions) record.Source {
+		return source(text, ReadOptions{ReadOptions: o})
+	})
+}
+
 func FuzzRead(f *testing.F) {
 	for text := range inputs {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		recordtest.CheckOtherReadings(t, source(text, ReadOptions{}), source(text, ReadOptions{ReadOptions: record.ReadOptions{Sift: true}}))
 		if _, ok := recordtest.Survives(t, source(text, ReadOptions{})); !ok {
 			return
 		}

@@ -155,6 +155,48 @@ func Survives(t *testing.T, source record.Source) (result Result, ok bool) {
 	return result, err == nil
 }
 
+// CheckOtherReadings compares a source of any input with its verbatim records, and with
+// sifting, which has ReadOptions.Sift. Input without a fault has the same records in all.
+func CheckOtherReadings(t *testing.T, source, sifting record.Source) {
+	t.Helper()
+	plain, ok := Survives(t, source)
+	var bad []error
+	sifted, siftedOK := Survives(t, func() (record.Reader, error) {
+		r, err := sifting()
+		if bad = nil; err == nil {
+			r.(record.Sifter).Sift(func(b *record.BadRecord) error {
+				bad = append(bad, b.Err)
+				return nil
+			})
+		}
+		return r, err
+	})
+	if ok != (siftedOK && bad == nil) || ok && JSON(sifted.Rows) != JSON(plain.Rows) {
+		t.Fatalf("got %s (%t), and by sifting %s (%t) without %v", JSON(plain.Rows), ok, JSON(sifted.Rows), siftedOK, bad)
+	}
+	if !ok {
+		return
+	}
+	verbatim, err := source.Verbatim()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := Read(verbatim.Source); err != nil || len(got.Rows) != len(plain.Rows) {
+		t.Fatalf("got %s, and verbatim %s, %v", JSON(plain.Rows), JSON(got.Rows), err)
+	}
+}
+
+// CheckCores writes seeded rows that fill several chunks, and expects copies of them to be the same on any number of cores.
+func CheckCores(t *testing.T, format record.Format, read func(text string, o record.ReadOptions) record.Source) {
+	t.Helper()
+	schema := Schema(record.Long, record.String, record.Double, record.Date, record.Boolean)
+	schema.Fields[0].Type.Nullable = false
+	text := Write(t, format, schema, Seeded(1).Rows(schema, 5000))
+	for _, o := range []record.ReadOptions{{}, {Schema: schema}} {
+		CheckCopies(t, func() record.Source { return read(text, o) }, text)
+	}
+}
+
 // Schema returns nullable fields named a, b, c and so on. Times count milliseconds.
 func Schema(kinds ...record.Kind) *record.Schema {
 	schema := &record.Schema{}
