@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 
 	"github.com/weirflow/weir/flowfile/names"
 	"github.com/weirflow/weir/flowfile/record"
@@ -101,6 +103,28 @@ func settingOf[T any](c *call, i int, fallback string, parse func(string) (T, er
 	return func(*evaluation, *Match) (T, bool) { return value, true }
 }
 
+// cached remembers what a slow parse made of the texts that records hold, which are mostly the same few.
+func cached[T any](parse func(string) (T, error)) func(string) (T, error) {
+	const most = 32
+	var mu sync.Mutex
+	known := map[string]T{}
+	return func(text string) (value T, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		value, found := known[text]
+		if found {
+			return value, nil
+		}
+		if len(known) == most {
+			clear(known)
+		}
+		if value, err = parse(text); err == nil {
+			known[strings.Clone(text)] = value
+		}
+		return value, err
+	}
+}
+
 func (c *call) text(i int, fallback string) setting[string] {
 	return settingOf(c, i, fallback, func(s string) (string, error) { return s, nil })
 }
@@ -115,6 +139,27 @@ func (c *call) integer(i int) setting[int] {
 	})
 }
 
+func (c *call) boolean(i int) setting[bool] {
+	return settingOf(c, i, "false", func(s string) (bool, error) {
+		if !strings.EqualFold(s, "true") && !strings.EqualFold(s, "false") {
+			return false, fmt.Errorf("%s is neither true nor false", excerpt(s))
+		}
+		return len(s) == len("true"), nil
+	})
+}
+
+// required returns a setting that the function cannot do without, and whose being null is a fault in the data.
+func required[T any](c *call, what string, s setting[T]) setting[T] {
+	isNull := fmt.Errorf("%s: the %s is null", c.name, what)
+	return func(e *evaluation, here *Match) (T, bool) {
+		value, ok := s(e, here)
+		if !ok {
+			e.fail(isNull)
+		}
+		return value, ok
+	}
+}
+
 // A conversion makes one value from another, which is not null.
 type conversion func(e *evaluation, here *Match, v record.Value) (record.Value, error)
 
@@ -127,7 +172,9 @@ func (c *call) eachOrNull(convert conversion) evaluator { return c.mapped(conver
 func (c *call) mapped(convert conversion, keepNulls bool) evaluator {
 	subject, name := c.args[0], c.name
 	return func(e *evaluation, here *Match) (out []Match) {
-		for _, m := range subject.eval(e, here) {
+		subjects := subject.eval(e, here)
+		e.repeats = e.repeats || len(subjects) > 1
+		for _, m := range subjects {
 			if !isNull(m.Value) && e.err == nil {
 				v, err := convert(e, here, m.Value)
 				if err != nil {

@@ -31,8 +31,19 @@ type literal struct {
 type evaluation struct {
 	*budget
 	root Match
-	// known holds what absolute paths in predicates gave, which is the same for every candidate.
+	own  budget
+	// known holds what absolute paths gave, which is the same wherever "." is.
 	known map[int][]Match
+	// repeats says that parts of the path are being evaluated once for each of several values.
+	repeats bool
+	// exact says that a name never selects a field that has it in another case.
+	exact bool
+}
+
+func newEvaluation(root record.Value) *evaluation {
+	e := &evaluation{root: Match{Name: "root", Value: root}}
+	e.budget = &e.own
+	return e
 }
 
 // A budget keeps the first error, and stops work that gets out of hand.
@@ -80,8 +91,12 @@ func (e *evaluation) first(n node, here *Match) record.Value {
 	return record.Value{}
 }
 
-func remembered(key int, eval evaluator) evaluator {
+// remembered spares an absolute path from being followed once for each of many values.
+func remembered(key int, eval evaluator, inPredicate bool) evaluator {
 	return func(e *evaluation, here *Match) []Match {
+		if !inPredicate && !e.repeats {
+			return eval(e, here)
+		}
 		matches, found := e.known[key]
 		if !found {
 			if matches = eval(e, here); e.known == nil {

@@ -3,6 +3,7 @@ package recordpath
 import (
 	"strings"
 
+	"github.com/weirflow/weir/flowfile/javaregex"
 	"github.com/weirflow/weir/flowfile/record"
 )
 
@@ -12,6 +13,8 @@ func filters() []function {
 		{"contains", 2, 2, textTest(strings.Contains)},
 		{"startsWith", 2, 2, textTest(strings.HasPrefix)},
 		{"endsWith", 2, 2, textTest(strings.HasSuffix)},
+		{"containsRegex", 2, 2, regexTest((*javaregex.Pattern).OccursIn)},
+		{"matchesRegex", 2, 2, regexTest((*javaregex.Pattern).Matches)},
 		{"isEmpty", 1, 1, valueTest(func(v record.Value) bool { return v.String() == "" })},
 		{"isBlank", 1, 1, valueTest(func(v record.Value) bool { return strings.TrimSpace(v.String()) == "" })},
 		{"not", 1, 1, not},

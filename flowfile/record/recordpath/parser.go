@@ -94,8 +94,8 @@ func (p *parser) path() node {
 	for p.step(&r) {
 	}
 	p.reads(r.level, nil)
-	if n.eval = follow(r.steps, isAbsolute); isAbsolute && p.predicates > 0 {
-		n.eval = remembered(n.at, n.eval)
+	if n.eval = follow(r.steps, isAbsolute); isAbsolute {
+		n.eval = remembered(n.at, n.eval, p.predicates > 0)
 	}
 	if isAbsolute && len(r.steps) == 1 {
 		n.field = r.field

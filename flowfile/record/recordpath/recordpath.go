@@ -78,18 +78,27 @@ func (p *Path) Field() (name string, ok bool) { return p.field, p.field != "" }
 
 // Select evaluates the path on a record. A field that is named but not there
 // matches as record.Missing. An error is a fault in the data.
-func (p *Path) Select(root record.Value) ([]Match, error) { return p.SelectFrom(root, nil) }
+func (p *Path) Select(root record.Value) ([]Match, error) {
+	e := newEvaluation(root)
+	return p.evaluate(e, &e.root)
+}
 
-// SelectFrom is Select with "." standing for from, which another path selected in root.
-func (p *Path) SelectFrom(root record.Value, from *Match) ([]Match, error) {
+// Within returns a function that evaluates the path with "." standing for from, which another
+// path selected in root. Its calls share their work and their limits, so do not change the matches.
+func (p *Path) Within(root record.Value) func(from *Match) ([]Match, error) {
+	e := newEvaluation(root)
+	return func(from *Match) ([]Match, error) {
+		matches, err := p.evaluate(e, from)
+		e.repeats = true
+		return matches, err
+	}
+}
+
+func (p *Path) evaluate(e *evaluation, here *Match) ([]Match, error) {
 	if p.eval == nil {
 		return nil, nil
 	}
-	e := &evaluation{root: Match{Name: "root", Value: root}, budget: new(budget)}
-	if from == nil {
-		from = &e.root
-	}
-	matches := p.eval(e, from)
+	matches := p.eval(e, here)
 	if e.err != nil {
 		return nil, fmt.Errorf("%s: %w", excerpt(p.source), e.err)
 	}

@@ -63,7 +63,7 @@ func child(name string) step {
 	alike := func(other string) bool { return strings.EqualFold(other, name) }
 	return func(e *evaluation, from *Match, out []Match) []Match {
 		m := from.member(name)
-		if names := from.Value.Names(); m.index == absent && from.parent == nil {
+		if names := from.Value.Names(); m.index == absent && from.parent == nil && !e.exact {
 			if i := slices.IndexFunc(names, alike); i >= 0 && !slices.ContainsFunc(names[i+1:], alike) {
 				m = from.item(i)
 			}
