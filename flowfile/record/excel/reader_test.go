@@ -155,6 +155,8 @@ func sheetCases() []sheetCase {
 		{"only a hidden sheet", book(rows).hiding("S1"), none, want{Err: "all sheets are hidden"}},
 		{"chosen hidden sheet", book(rows).hiding("S1"), ReadOptions{Sheets: []string{"S1"}}, want{Rows: table}},
 		{"dates among other things", book(grid("a", `<c s="1"><v>45366</v></c>`, "7", "open")).formatted("14"), none, want{Rows: `{"a":"2024-03-15"} {"a":7} {"a":"open"}`}},
+		{"dates and times", book(grid("a", `<c s="1"><v>45366</v></c>`, `<c s="1"><v>45366.5</v></c>`)).formatted("14"), none, want{
+			Rows: `{"a":"2024-03-15T00:00:00"} {"a":"2024-03-15T12:00:00"}`, Types: "local timestamp"}},
 		{"date without its format", book(grid("a", "45366")), timestamp, want{Err: "line 2, column a: the cell has the number 45366"}},
 		{"milliseconds since 1970", book(grid("a", "1710496800000")), timestamp, want{Rows: `{"a":"2024-03-15T10:00:00Z"}`}},
 		{"unrelated sheets", book(rows, grid("x", "1")), none, want{Err: `the sheets "S1" and "S2" have no column in common`}},

@@ -62,6 +62,8 @@ func foreignFiles(t testing.TB) []foreignFile {
 			Rows: `{"a":"2024-03-15T10:00:00.000001Z"} {"a":"9999-12-31T00:00:00Z"}`, Types: "timestamp"}},
 		{"INT96 in nanoseconds", oneColumn(t, spark, plain, fine), want{Rows: `{"a":"1970-01-01T00:00:00.000000001Z"}`}},
 		{"INT96 beyond 64 bits", oneColumn(t, spark, plain, fine, lastDay), want{Err: "record 2, column a: 9999-12-31T00:00:00Z does not fit"}},
+		{"time in nanoseconds", oneColumn(t, parquet.Time(parquet.Nanosecond), plain, parquet.Int64Value(1e9), parquet.Int64Value(1)), want{
+			Rows: `{"a":"00:00:01"} {"a":"00:00:00.000000001"}`}},
 		{"uint64", oneColumn(t, parquet.Uint(64), plain, parquet.Int64Value(-1)), want{Rows: `{"a":18446744073709551615}`, Types: "decimal(20,0)"}},
 		{"uint32", oneColumn(t, parquet.Uint(32), plain, parquet.Int32Value(-1)), want{Rows: `{"a":4294967295}`, Types: "long"}},
 		{"UUID", oneColumn(t, parquet.UUID(), plain, parquet.FixedLenByteArrayValue([]byte("0123456789abcdef"))), want{
@@ -89,6 +91,13 @@ func foreignFiles(t testing.TB) []foreignFile {
 func TestForeignFiles(t *testing.T) {
 	for _, c := range foreignFiles(t) {
 		t.Run(c.name, func(t *testing.T) { c.want.Check(t, source(c.content)) })
+	}
+}
+
+func TestATimeHasNanosecondsOnlyIfItNeedsThem(t *testing.T) {
+	got, err := recordtest.Read(source(oneColumn(t, parquet.Time(parquet.Nanosecond), &parquet.Plain, parquet.Int64Value(1000))))
+	if err != nil || got.Schema.Fields[0].Type.Scale != 6 || recordtest.JSON(got.Rows) != `{"a":"00:00:00.000001"}` {
+		t.Errorf("got %v and the error %v", got.Rows, err)
 	}
 }
 

@@ -261,3 +261,17 @@ func (s *scalar) readInt96(inNanos map[int]bool, column int) {
 		return 0, fmt.Errorf("%s does not fit a timestamp in nanoseconds, which its column needs", when.Format(time.RFC3339Nano))
 	}
 }
+
+// tryMicros reads a time of day in nanoseconds as microseconds, for as long as that
+// is exact. Some programs write no other unit, and Avro has none so fine.
+func (s *scalar) tryMicros(inNanos map[int]bool, column int) {
+	toNanos := s.toInt
+	s.typ.Scale = 6
+	s.toInt = func(stored []byte) (int64, error) {
+		n, err := toNanos(stored)
+		if n%1000 != 0 {
+			inNanos[column], err = true, record.ErrRestart
+		}
+		return n / 1000, err
+	}
+}

@@ -154,6 +154,8 @@ func (p *schemaParser) leaf(e *format.SchemaElement, at place) (*node, error) {
 	}
 	if s.physical == format.Int96 {
 		s.readInt96(p.inNanos, len(p.columns))
+	} else if s.typ.Kind == record.Time && s.typ.Scale == 9 && !p.inNanos[len(p.columns)] {
+		s.tryMicros(p.inNanos, len(p.columns))
 	}
 	c := &column{scalar: s, maxRep: at.rep, maxDef: at.def}
 	p.columns = append(p.columns, c)

@@ -30,6 +30,8 @@ const (
 	text trait = 1 << iota
 	boolean
 	date
+	// day is a date that was never text, and so has no spelling to lose.
+	day
 	clock
 	timestamp
 	localTimestamp
@@ -51,7 +53,7 @@ const (
 	manyKeys
 
 	numbers = whole | fraction | bareExponent
-	scalars = text | boolean | date | clock | timestamp | localTimestamp | numbers
+	scalars = text | boolean | date | day | clock | timestamp | localTimestamp | numbers
 )
 
 // maxNestedFields is how many keys a nested object can have before it counts as a map.

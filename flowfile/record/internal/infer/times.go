@@ -6,7 +6,7 @@ import "github.com/weirflow/weir/flowfile/record"
 func (s *Shape) AddTime(kind record.Kind) {
 	switch kind {
 	case record.Date:
-		s.seen |= date
+		s.seen |= day
 	case record.Time:
 		s.seen |= clock
 	case record.Timestamp:

@@ -88,13 +88,13 @@ func (s *Shape) scalarTypes(rules *Rules) []*record.Type {
 	}
 	switch s.seen & scalars &^ (boolean | numbers) {
 	case 0:
-	case date:
+	case date, day, date | day:
 		types = append(types, temporalType(record.Date))
 	case clock:
 		types = append(types, temporalType(record.Time))
 	case timestamp:
 		types = append(types, temporalType(record.Timestamp))
-	case localTimestamp:
+	case localTimestamp, localTimestamp | day:
 		types = append(types, temporalType(record.LocalTimestamp))
 	default:
 		types = append(types, nullable(record.String))
