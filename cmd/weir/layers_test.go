@@ -20,13 +20,16 @@ var layers = [][]string{
 	{"flowfile/repo", "flowfile/record/*"},
 	{"processors"},
 	{"processors/*", "flow"},
-	{"flow/engine", "processors/all"},
-	{"processors/proctest", "templates"},
+	{"flow/engine", "flow/pipeline", "processors/all"},
+	{"flow/importer", "processors/proctest", "templates"},
 	{"ui"},
 	{"web"},
 	{"cmd"},
 	{"cmd/weir", "docs/custom"},
 }
+
+// siblings gives the one package of its own layer that a package may import.
+var siblings = map[string]string{"flowfile/record/query": "flowfile/record/recordpath"}
 
 // owners gives the only package that may import a library.
 var owners = map[string]string{
@@ -57,7 +60,7 @@ func checkImport(t *testing.T, file, imported string) {
 		t.Errorf("%s is in no layer", owner)
 	}
 	if inner, ok := strings.CutPrefix(imported, module); ok {
-		if otherOwner, otherLayer := place(inner); otherOwner != owner && otherLayer >= layer {
+		if otherOwner, otherLayer := place(inner); otherOwner != owner && otherOwner != siblings[owner] && otherLayer >= layer {
 			t.Errorf("%s (layer %d) imports %s (layer %d)", file, layer, inner, otherLayer)
 		}
 	}

@@ -43,7 +43,7 @@ type Select struct {
 	aliases map[string]string
 	// calls has the uses of RPATH whose type the data decides, by their place in the statement.
 	calls map[int]*pathUse
-	// reads counts the uses of any table, and stars those of * and COLUMNS.
+	// reads counts the uses of FLOWFILE, and stars those of * and COLUMNS.
 	reads, stars int
 	// picksRows says that the result is some of the input's records, whole and in their order.
 	picksRows bool
@@ -237,7 +237,9 @@ func (s *Select) note(n node) error {
 	}
 	switch n.text("type") {
 	case "BASE_TABLE":
-		s.reads++
+		if strings.EqualFold(n.text("table_name"), table) {
+			s.reads++
+		}
 	case "STAR":
 		s.stars++
 	}

@@ -1,6 +1,6 @@
 // Package query runs SQL over a stream of records on embedded DuckDB, which is
 // locked away from files, the network and extensions. It is the only package
-// that imports DuckDB, and it imports only layers 0 and 1.
+// that imports DuckDB, and it imports only recordpath and layers 0 and 1.
 package query
 
 import (
