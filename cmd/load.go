@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flow/importer"
 	"github.com/weirflow/weir/flowfile/names"
 	"github.com/weirflow/weir/processors"
 )
@@ -84,7 +85,17 @@ func (a *app) loadFile(path string, p params, log *slog.Logger) (*flow.Plan, err
 	if err != nil {
 		return nil, err
 	}
-	return flow.Load(path, text, a.registry, func(d *flow.Definition) error { return p.apply(d, log) })
+	d, report, err := importer.Import(path, text, a.registry)
+	if errors.Is(err, importer.ErrUnknown) {
+		return flow.Load(path, text, a.registry, func(d *flow.Definition) error { return p.apply(d, log) })
+	} else if err != nil {
+		return nil, err
+	}
+	logReport(log, report)
+	if err := p.apply(d, log); err != nil {
+		return nil, err
+	}
+	return flow.Compile(d, a.registry)
 }
 
 func (a *app) validateCommand() *cobra.Command {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/weirflow/weir/flow"
 	"github.com/weirflow/weir/flow/engine"
+	"github.com/weirflow/weir/flow/importer"
 	"github.com/weirflow/weir/templates"
 	"github.com/weirflow/weir/web"
 )
@@ -104,7 +105,7 @@ func (a *app) loadInto(server *web.Server, e *engine.Engine, o serveOptions, log
 	switch {
 	case stored != nil && !o.replace:
 		if offered != "" {
-			if err := checkIgnored(stored, o); err != nil {
+			if err := a.checkIgnored(stored, o); err != nil {
 				return err
 			}
 			log.Warn("the data folder's own flow is used; add --replace to load " + offered + " instead")
@@ -149,7 +150,7 @@ func (a *app) offeredFlow(o serveOptions, log *slog.Logger) (*flow.Definition, e
 }
 
 // checkIgnored keeps parameters that were meant for one flow from changing another.
-func checkIgnored(stored *flow.Definition, o serveOptions) error {
+func (a *app) checkIgnored(stored *flow.Definition, o serveOptions) error {
 	var ignored *flow.Definition
 	if o.flow == "" {
 		example, err := templates.Find(o.example)
@@ -162,7 +163,10 @@ func checkIgnored(stored *flow.Definition, o serveOptions) error {
 		if err != nil {
 			return err
 		}
-		if ignored, err = flow.Parse(o.flow, text); ignored == nil && len(o.params) > 0 {
+		if ignored, _, err = importer.Import(o.flow, text, a.registry); errors.Is(err, importer.ErrUnknown) {
+			ignored, err = flow.Parse(o.flow, text)
+		}
+		if ignored == nil && len(o.params) > 0 {
 			return err
 		}
 	}

@@ -196,7 +196,11 @@ func (c *compiler) step(p *Processor) *Step {
 	c.node(where, p.Line, p.ID, p.Group)
 	c.blame(s, where, "schedule", processors.Decode(c.builder, &s.Schedule, p.Schedule, p.Line)...)
 	var problems []processors.Problem
-	s.Processor, s.Type, problems = c.builder.Processor(p.Component)
+	if kind, isPlaceholder := strings.CutPrefix(p.Type, Placeholder); isPlaceholder {
+		problems = append(problems, problemf(p.Line, "it is a placeholder for %q, which could not be imported; replace or delete it", kind))
+	} else {
+		s.Processor, s.Type, problems = c.builder.Processor(p.Component)
+	}
 	if c.blame(s, where, "", problems...); s.Processor == nil && problems == nil {
 		// The service's own problems have been reported.
 		s.Problems = append(s.Problems, problemf(p.Line, "a service that it uses has problems"))

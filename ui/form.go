@@ -54,11 +54,15 @@ func (f Flow) fields(properties []processors.Property, settings []processors.Set
 	for i, p := range properties {
 		list[i] = field{Property: p, flow: f}
 	}
+	unknown := "This type has no such property. Clear it."
+	if properties == nil {
+		unknown = "Weir does not have this type, and only keeps the setting."
+	}
 	for _, s := range settings {
 		if i := processors.FindProperty(properties, s.Key); i >= 0 {
 			list[i].value = s.Value
 		} else {
-			list = append(list, field{Property: processors.Property{Key: s.Key, Kind: rawKind, Doc: "This type has no such property. Clear it."}, value: s.Value})
+			list = append(list, field{Property: processors.Property{Key: s.Key, Kind: rawKind, Doc: unknown}, value: s.Value})
 		}
 	}
 	return list

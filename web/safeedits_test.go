@@ -101,3 +101,12 @@ func TestASourcesPreviewIsBoundedAndFeedsTheNextOne(t *testing.T) {
 		t.Errorf("the preview left %+v", q)
 	}
 }
+
+func TestAnImportedSecretTakesNoOthersPlace(t *testing.T) {
+	c := newClient(t, editable)
+	for _, key := range []string{"first-key", "second-key"} {
+		pipeline := `{"nodes": [{"type": "mask", "parameters": {"apiKey": "` + key + `"}}]}`
+		c.wants(c.edit(http.StatusOK, "POST flow/import", `"yaml": `+string(must(json.Marshal(pipeline)))), `"status":"unsupported"`)
+	}
+	c.wants(c.yaml(), "#{node1.apikey}", "#{node1.apikey-2}", "!-key")
+}

@@ -4,7 +4,9 @@ import { request } from "./api.js";
 import { ask } from "./prompts.js";
 
 /** @typedef {{where: string, property?: string, message: string}} Problem */
-/** @typedef {{revision: number, created?: string[], problems: Problem[]}} Edited */
+/** @typedef {{name: string, notes: string[]}} Converted */
+/** @typedef {{processors: Converted[], services: Converted[], todo: string[]}} Report */
+/** @typedef {{revision: number, created?: string[], problems: Problem[], report?: Report}} Edited */
 
 /**
  * The revisions that this tab can revert. They outlast a reload.

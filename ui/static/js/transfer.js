@@ -97,8 +97,19 @@ export async function importFlow(file, corner) {
     return tell(`${file.name} is not a flow file of at most 16 MB. To send data into the flow, drop it on a connection.`);
   }
   const answer = scene.index.length ? await ask(`Import ${file.name}`, "Add it to this flow, or replace the flow with it? Either can be undone.", "Add", "Replace") : "Replace";
-  const edited = answer && (await edit("POST flow/import", { yaml: await file.text(), replace: answer === "Replace", ...placeAt(corner) }));
+  const edited = answer && (await edit("POST flow/import", { yaml: await file.text(), filename: file.name, replace: answer === "Replace", ...placeAt(corner) }));
   if (edited && answer === "Replace") fit();
+  if (edited && edited.report) showReport(file.name, edited.report);
+}
+
+/**
+ * @param {string} filename
+ * @param {import("./submit.js").Report} report
+ */
+function showReport(filename, { processors, services, todo }) {
+  const lines = [...[...processors, ...services].flatMap(({ name, notes }) => notes.map((note) => `${name}: ${note}`)), ...todo];
+  if (lines.length) ask(`${filename} is imported, with things left to do`, make("ul", { className: "report" }, ...lines.map((line) => make("li", {}, line))));
+  else tell(`${filename} is imported in full.`);
 }
 
 /**

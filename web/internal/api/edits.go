@@ -26,9 +26,10 @@ type Problem struct {
 
 // Edited is the answer to every edit.
 type Edited struct {
-	Revision int64     `json:"revision" doc:"The new revision, or the old one if nothing changed."`
-	Created  []string  `json:"created,omitempty" doc:"The ids of what was added."`
-	Problems []Problem `json:"problems"`
+	Revision int64        `json:"revision" doc:"The new revision, or the old one if nothing changed."`
+	Created  []string     `json:"created,omitempty" doc:"The ids of what was added."`
+	Problems []Problem    `json:"problems"`
+	Report   *flow.Report `json:"report,omitempty" doc:"After importing another tool's flow: what is supported."`
 }
 
 func problemsOf(plan *flow.Plan) []Problem {
@@ -48,7 +49,7 @@ func (a *API) apply(ctx context.Context, terms Edit, change func(*editor.Change)
 	if err != nil {
 		return nil, err
 	}
-	return &JSON[Edited]{Edited{result.Revision, result.Created, problemsOf(result.Plan)}}, nil
+	return &JSON[Edited]{Edited{Revision: result.Revision, Created: result.Created, Problems: problemsOf(result.Plan)}}, nil
 }
 
 // edit registers a change to the flow.

@@ -1,10 +1,13 @@
 package api
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"strconv"
 
 	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flow/importer"
 	"github.com/weirflow/weir/processors"
 	"github.com/weirflow/weir/templates"
 	"github.com/weirflow/weir/web/internal/editor"
@@ -33,8 +36,9 @@ type Selection struct {
 type Import struct {
 	Edit
 	Place
-	YAML    string `json:"yaml"`
-	Replace bool   `json:"replace,omitempty" doc:"Replace the flow, instead of adding to it."`
+	YAML     string `json:"yaml" doc:"A flow file, or anything that weir import reads."`
+	Filename string `json:"filename,omitempty" doc:"Names it in messages, and names an imported flow that has no name."`
+	Replace  bool   `json:"replace,omitempty" doc:"Replace the flow, instead of adding to it."`
 }
 
 // ExampleFlow is an embedded flow. Its name keeps it apart from a processor's example in the OpenAPI document.
@@ -55,18 +59,7 @@ func (a *API) addFlow() {
 	route(a, "POST /flow/export", "export", "Get a selection as a flow file", func(_ context.Context, in *JSON[Selection]) (*File, error) {
 		return a.export(in.Body.IDs)
 	})
-	edit(a, "POST /flow/import", "import", "Add a flow file to the flow, or replace the flow with it", func(c *editor.Change, b Import) error {
-		d, err := flow.Parse("the flow file", []byte(b.YAML))
-		switch {
-		case err != nil:
-			return err
-		case b.Replace:
-			c.Replace(d, "Load a flow file")
-			c.IsNewFlow = true
-			return nil
-		}
-		return c.Paste(d, b.Group, b.Position.point())
-	})
+	route(a, "POST /flow/import", "import", "Add a flow file or another tool's flow to the flow, or replace the flow with it", a.importFlow)
 	route(a, "GET /types", "types", "List the types of processor and service", func(context.Context, *struct{}) (*JSON[[]*processors.Type], error) {
 		return &JSON[[]*processors.Type]{a.Registry.Types()}, nil
 	})
@@ -78,6 +71,30 @@ func (a *API) addFlow() {
 		return &JSON[[]ExampleFlow]{list}, nil
 	})
 	editOne(a, "POST /examples/{id}/open", "open-example", "Replace the flow with an example, and write its sample data", a.openExample)
+}
+
+func (a *API) importFlow(ctx context.Context, in *JSON[Import]) (*JSON[Edited], error) {
+	b := in.Body
+	name := cmp.Or(b.Filename, "the flow file")
+	d, report, err := importer.Import(name, []byte(b.YAML), a.Registry)
+	if errors.Is(err, importer.ErrUnknown) {
+		d, err = flow.Parse(name, []byte(b.YAML))
+	}
+	if err != nil {
+		return nil, err
+	}
+	edited, err := a.apply(ctx, b.Edit, func(c *editor.Change) error {
+		if !b.Replace {
+			return c.Paste(d, b.Group, b.Position.point())
+		}
+		c.Replace(d, "Load a flow file")
+		c.IsNewFlow = true
+		return nil
+	})
+	if err == nil {
+		edited.Body.Report = report
+	}
+	return edited, err
 }
 
 func (a *API) export(ids []string) (_ *File, err error) {

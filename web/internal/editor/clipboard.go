@@ -172,16 +172,21 @@ func freeName(name string, taken func(string) bool) string {
 
 // renameParameter renames the first that clashes, and reports whether there was one.
 func (c *Change) renameParameter(d *flow.Definition) bool {
-	i := slices.IndexFunc(d.Parameters, func(p flow.Parameter) bool {
+	var clashing *flow.Parameter
+	if i := slices.IndexFunc(d.Parameters, func(p flow.Parameter) bool {
 		return hasParameter(c.Definition, p.Name) && !slices.Contains(c.Parameters, p)
-	})
-	if i < 0 {
+	}); i >= 0 {
+		clashing = &d.Parameters[i]
+	} else if i = slices.IndexFunc(d.Secrets, func(s flow.Parameter) bool { return s.Value != "" && hasParameter(c.Definition, s.Name) }); i >= 0 {
+		// Only an imported flow brings the value of a secret.
+		clashing = &d.Secrets[i]
+	} else {
 		return false
 	}
-	old := d.Parameters[i].Name
-	d.Parameters[i].Name = freeName(old, func(name string) bool { return hasParameter(c.Definition, name) || hasParameter(d, name) })
+	old := clashing.Name
+	clashing.Name = freeName(old, func(name string) bool { return hasParameter(c.Definition, name) || hasParameter(d, name) })
 	reference := regexp.MustCompile(`#\{\s*['"]?` + regexp.QuoteMeta(old) + `['"]?\s*\}`)
-	replace := func(text *string) { *text = reference.ReplaceAllLiteralString(*text, "#{"+d.Parameters[i].Name+"}") }
+	replace := func(text *string) { *text = reference.ReplaceAllLiteralString(*text, "#{"+clashing.Name+"}") }
 	for j := range d.Parameters {
 		replace(&d.Parameters[j].Value)
 	}
