@@ -2,7 +2,6 @@ package records
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/expr"
@@ -11,6 +10,7 @@ import (
 	"github.com/weirflow/weir/flowfile/record/csv"
 	"github.com/weirflow/weir/flowfile/record/xml"
 	"github.com/weirflow/weir/processors"
+	"github.com/weirflow/weir/processors/internal/dialect"
 )
 
 const readersCategory = "Readers"
@@ -87,14 +87,11 @@ type inferStrategy struct {
 type csvReaderConfig struct {
 	Strategy string `prop:"schemaAccessStrategy" when:"schemaText=" default:"infer-schema" choices:"infer-schema:Infer Schema|csv-header-derived:Use String Fields From Header|schema-name:Use 'Schema Name' Property|schema-text-property:Use 'Schema Text' Property" doc:"Where the schema comes from if schemaText is not set. csv-header-derived makes every column text, and schema-text-property takes the attribute avro.schema."`
 	textConfig
-	Separator    mark      `prop:"valueSeparator" doc:"What separates cells. Without it, comma, semicolon, tab and bar are told apart."`
-	Quote        character `prop:"quoteCharacter" default:"\"" doc:"What quotes a cell."`
-	Escape       character `prop:"escapeCharacter" doc:"What makes the next character ordinary, such as a backslash."`
-	Comment      character `prop:"commentMarker" doc:"What starts a line that is to be passed over."`
-	HasHeader    bool      `prop:"treatFirstLineAsHeader" aka:"Skip Header Line" default:"true" doc:"Whether there is a header. Without one, columns are column_1, column_2 and so on, or the schema's fields in order."`
-	IgnoreHeader bool      `prop:"ignoreCsvHeaderColumnNames" aka:"ignore-csv-header" when:"treatFirstLineAsHeader=true" default:"false" doc:"Whether to match the schema's fields by position, not by the header's names."`
-	TrimFields   bool      `prop:"trimFields" default:"true" doc:"Whether to trim spaces around unquoted cells."`
-	NullString   string    `prop:"nullString" doc:"An unquoted text that means null, as an empty cell always does."`
+	dialect.Marks
+	HasHeader    bool   `prop:"treatFirstLineAsHeader" aka:"Skip Header Line" default:"true" doc:"Whether there is a header. Without one, columns are column_1, column_2 and so on, or the schema's fields in order."`
+	IgnoreHeader bool   `prop:"ignoreCsvHeaderColumnNames" aka:"ignore-csv-header" when:"treatFirstLineAsHeader=true" default:"false" doc:"Whether to match the schema's fields by position, not by the header's names."`
+	TrimFields   bool   `prop:"trimFields" default:"true" doc:"Whether to trim spaces around unquoted cells."`
+	NullString   string `prop:"nullString" doc:"An unquoted text that means null, as an empty cell always does."`
 	siftConfig
 }
 
@@ -113,15 +110,7 @@ func CSVReader() *processors.Type {
 		if c.IgnoreHeader && c.SchemaText.String() == "" && c.Strategy != textProperty && c.Strategy != nameProperty {
 			err = errors.Join(err, processors.Invalid("ignoreCsvHeaderColumnNames", "it needs a schema to name the columns"))
 		}
-		for _, other := range []struct {
-			key string
-			is  character
-		}{{"escapeCharacter", c.Escape}, {"commentMarker", c.Comment}} {
-			if other.is != 0 && strings.ContainsRune(string(c.Separator), rune(other.is)) {
-				err = errors.Join(err, processors.Invalid(other.key, "it cannot be part of the valueSeparator"))
-			}
-		}
-		return r, errors.Join(err, checkSeparator(c.Separator, c.Quote), c.applyTo(r))
+		return r, errors.Join(err, c.Check(), c.applyTo(r))
 	})
 }
 

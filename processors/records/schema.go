@@ -3,12 +3,8 @@
 package records
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/weirflow/weir/flowfile/datefmt"
 	"github.com/weirflow/weir/flowfile/record"
-	"github.com/weirflow/weir/processors"
 )
 
 const category = "Records"
@@ -22,37 +18,4 @@ type timeConfig struct {
 
 func (c timeConfig) times() record.TimeFormats {
 	return record.TimeFormats{Date: c.DateFormat, Time: c.TimeFormat, Timestamp: c.TimestampFormat}
-}
-
-// A mark is punctuation in a CSV file. It may be typed as \t, \n, \r, \u0001 or "tab".
-type mark string
-
-func (m *mark) UnmarshalText(text []byte) error {
-	if strings.EqualFold(string(text), "tab") {
-		text = []byte("\t")
-	}
-	*m = mark(text)
-	if v, err := record.ParseJSON(`"` + string(text) + `"`); err == nil {
-		*m = mark(v.Text())
-	}
-	return nil
-}
-
-// A character is a mark of one ASCII character.
-type character byte
-
-func (c *character) UnmarshalText(text []byte) error {
-	var m mark
-	if _ = m.UnmarshalText(text); len(m) != 1 || strings.ContainsAny(string(m), "\x00\r\n") {
-		return fmt.Errorf("%q is not one ASCII character", text)
-	}
-	*c = character(m[0])
-	return nil
-}
-
-func checkSeparator(separator mark, quote character) error {
-	if strings.ContainsAny(string(separator), "\r\n"+string(rune(quote))) {
-		return processors.Invalid("valueSeparator", "it cannot contain the quote character or a line break")
-	}
-	return nil
 }

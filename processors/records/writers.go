@@ -12,6 +12,7 @@ import (
 	"github.com/weirflow/weir/flowfile/record/json"
 	"github.com/weirflow/weir/flowfile/record/xml"
 	"github.com/weirflow/weir/processors"
+	"github.com/weirflow/weir/processors/internal/dialect"
 )
 
 const writersCategory = "Writers"
@@ -74,9 +75,9 @@ func (c nullsConfig) omits() (null, missing bool) {
 
 type csvWriterConfig struct {
 	writerConfig
-	Separator       mark               `prop:"valueSeparator" default:"," doc:"What separates cells."`
-	RecordSeparator mark               `prop:"recordSeparator" default:"\\n" doc:"What ends a row."`
-	Quote           character          `prop:"quoteCharacter" default:"\"" doc:"What quotes a cell."`
+	Separator       dialect.Mark       `prop:"valueSeparator" default:"," doc:"What separates cells."`
+	RecordSeparator dialect.Mark       `prop:"recordSeparator" default:"\\n" doc:"What ends a row."`
+	Quote           dialect.Character  `prop:"quoteCharacter" default:"\"" doc:"What quotes a cell."`
 	QuoteMode       string             `prop:"quoteMode" default:"MINIMAL" choices:"MINIMAL:Quote Minimal|ALL:Quote All Values|NON_NUMERIC:Quote Non-Numeric Values|NONE:Do Not Quote Values" doc:"Which cells to quote. With NONE, a cell that needs quotes is a failure."`
 	IncludeHeader   bool               `prop:"includeHeaderLine" default:"true" doc:"Whether to write a header."`
 	NullString      string             `prop:"nullString" doc:"What to write for null. Without it, an empty cell."`
@@ -102,7 +103,7 @@ func CSVWriter() *processors.Type {
 		if strings.Contains(string(c.RecordSeparator), string(c.Separator)) || strings.ContainsRune(string(c.RecordSeparator), rune(c.Quote)) {
 			err = errors.Join(err, processors.Invalid("recordSeparator", "it cannot contain the valueSeparator or the quote character"))
 		}
-		return w, errors.Join(err, checkSeparator(c.Separator, c.Quote))
+		return w, errors.Join(err, dialect.CheckSeparator(c.Separator, c.Quote))
 	})
 }
 
