@@ -97,12 +97,15 @@ func (t Template) Constant() bool {
 }
 
 // Eval fills in the template. An attribute that is not set is empty.
-func (t Template) Eval(attributes flowfile.Attributes) string {
+func (t Template) Eval(attributes flowfile.Attributes) string { return t.EvalWith(attributes.Lookup) }
+
+// EvalWith is Eval for a processor that offers variables of its own beside the attributes.
+func (t Template) EvalWith(lookup func(name string) (value string, isSet bool)) string {
 	var b strings.Builder
 	for _, p := range t.parts {
 		text := p.text
 		if p.isAttribute {
-			text, _ = attributes.Lookup(p.text)
+			text, _ = lookup(p.text)
 		}
 		if len(t.parts) == 1 {
 			return text

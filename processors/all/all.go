@@ -5,6 +5,7 @@ import (
 	"github.com/weirflow/weir/processors"
 	"github.com/weirflow/weir/processors/debug"
 	"github.com/weirflow/weir/processors/dedup"
+	"github.com/weirflow/weir/processors/fields"
 	"github.com/weirflow/weir/processors/files"
 	"github.com/weirflow/weir/processors/records"
 	"github.com/weirflow/weir/processors/recordsets"
@@ -21,6 +22,8 @@ func Registry() *processors.Registry {
 		dedup.Exact(),
 		dedup.Fuzzy(),
 		dedup.Semantic(),
+		fields.Lookup(),
+		fields.Update(),
 		files.Get(),
 		files.Put(),
 		records.Aggregate(),
@@ -36,6 +39,10 @@ func Registry() *processors.Registry {
 		route.OutputPort(),
 
 		records.AvroSchemaRegistry(),
+
+		fields.CSVRecordLookup(),
+		fields.CSVValueLookup(),
+		fields.KeyValueLookup(),
 
 		records.AvroReader(),
 		records.CSVReader(),

@@ -1,0 +1,44 @@
+package fields
+
+import (
+	"errors"
+	"log/slog"
+
+	"github.com/weirflow/weir/flowfile"
+	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/processors"
+)
+
+const lookupsCategory = "Lookups"
+
+type keyValueConfig struct {
+	Entries []processors.Dynamic `prop:",dynamic" doc:"The value for the key that is the property's name."`
+}
+
+// KeyValueLookup returns the type SimpleKeyValueLookupService.
+func KeyValueLookup() *processors.Type {
+	return processors.DefineService(processors.Spec{
+		Type: "SimpleKeyValueLookupService", Category: lookupsCategory, Summary: "Looks keys up among its own dynamic properties.",
+	}, func(c keyValueConfig) (keyValues, error) {
+		values := keyValues{}
+		var problems []error
+		for _, d := range c.Entries {
+			if _, twice := values[d.Name]; twice {
+				problems = append(problems, processors.Invalid(d.Name, "two values have this key"))
+			} else if !d.Value.Constant() {
+				problems = append(problems, processors.Invalid(d.Name, `a value cannot refer to attributes; write "$${" for those characters themselves`))
+			}
+			values[d.Name] = d.Value.Eval(flowfile.Attributes{})
+		}
+		return values, errors.Join(problems...)
+	})
+}
+
+type keyValues map[string]string
+
+func (values keyValues) Table(*slog.Logger) (*table, error) {
+	return &table{result: textField("").Type, find: func(key string) (record.Value, bool) {
+		value, found := values[key]
+		return record.StringOf(value), found
+	}}, nil
+}
