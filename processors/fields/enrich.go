@@ -20,8 +20,9 @@ type enricher struct {
 	// These are the lookup's paths, compiled for the FlowFile.
 	keys         []*recordpath.Path
 	root, result *recordpath.Path
-	// allFound says so of the keys of the current record.
+	// These are about the current record.
 	allFound bool
+	made     allowance
 }
 
 func (l *lookup) enricher(t *table, j *processors.RecordJob) (_ *enricher, err error) {
@@ -41,7 +42,7 @@ func (l *lookup) enricher(t *table, j *processors.RecordJob) (_ *enricher, err e
 func (e *enricher) run(ctx context.Context, j *processors.RecordJob) error {
 	plan, recordType := e.plan(), &record.Type{Kind: record.Record, Fields: j.In.Schema().Fields}
 	plan.Edit = func(r record.Value, _ int64) (_ record.Value, output int, err error) {
-		if e.allFound = true; e.root != nil {
+		if e.allFound, e.made = true, 0; e.root != nil {
 			r, err = e.enrichNested(r, recordType)
 		} else {
 			r, err = e.enrich(r, recordType)
@@ -84,7 +85,7 @@ func (e *enricher) plan() *rewrite.Plan {
 	plan.Writes.Add(e.result.Fields(false))
 	if name, ok := e.result.Field(); ok {
 		plan.Expected = []record.Field{{Name: name, Type: e.table.result}}
-	} else if isRoot(e.result) {
+	} else if e.result.IsRoot() {
 		plan.Expected = e.table.result.Fields
 	}
 	return plan
@@ -137,9 +138,9 @@ func (e *enricher) enrich(r record.Value, t *record.Type) (record.Value, error) 
 	}
 	return e.result.Update(r, func(at *recordpath.Match) (record.Value, error) {
 		if e.merges() && isObject(result) && isObject(at.Value) {
-			return merged(at, result, t), nil
+			return merged(at, result, t), e.made.take(result)
 		}
-		return placed(result, at, t)
+		return e.placed(result, at, t)
 	})
 }
 
@@ -156,7 +157,7 @@ func (e *enricher) replaceKeys(r record.Value, t *record.Type) (_ record.Value, 
 			if hasKey, e.allFound = true, e.allFound && found; !found {
 				return at.Value, nil
 			}
-			return placed(result, at, t)
+			return e.placed(result, at, t)
 		})
 		e.allFound = e.allFound && (hasKey || !hasNull)
 	}
@@ -165,13 +166,13 @@ func (e *enricher) replaceKeys(r record.Value, t *record.Type) (_ record.Value, 
 
 func isObject(v record.Value) bool { return v.Kind() == record.Record || v.Kind() == record.Map }
 
-func placed(result record.Value, at *recordpath.Match, root *record.Type) (record.Value, error) {
+func (e *enricher) placed(result record.Value, at *recordpath.Match, root *record.Type) (record.Value, error) {
 	if at.IsRoot() {
 		return result, errReplacesRoot
 	} else if result.Kind() == record.String {
-		return spelled(result.Text(), at.Value, func() *record.Type { return at.Type(root) }), nil
+		result = spelled(result.Text(), at.Value, func() *record.Type { return at.Type(root) })
 	}
-	return result, nil
+	return result, e.made.take(result)
 }
 
 // merged returns the record or map at a place, with the fields of result set in it.

@@ -18,6 +18,7 @@ type literal struct {
 	attributes flowfile.Attributes
 	// root is the type of the records.
 	root *record.Type
+	made allowance
 }
 
 func (l *literal) valueAt(at *recordpath.Match, number int64) (record.Value, error) {
@@ -44,7 +45,8 @@ func (l *literal) valueAt(at *recordpath.Match, number int64) (record.Value, err
 	case !utf8.ValidString(text):
 		return at.Value, errors.New("an attribute in its value is not UTF-8")
 	}
-	return spelled(text, at.Value, func() *record.Type { return at.Type(l.root) }), nil
+	v := spelled(text, at.Value, func() *record.Type { return at.Type(l.root) })
+	return v, l.made.take(v)
 }
 
 // typeName returns NiFi's name for the type of a place.

@@ -96,7 +96,7 @@ func newLookup(c lookupConfig) (processors.Processor, error) {
 	if l.root = prepared("rootRecordPath", c.Root, true); !l.replaces {
 		l.result = prepared("resultRecordPath", c.Result, true)
 	}
-	if l.result != nil && l.result.fixed != nil && isRoot(l.result.fixed) && !l.merges() {
+	if l.result != nil && l.result.fixed != nil && l.result.fixed.IsRoot() && !l.merges() {
 		problems = append(problems, processors.Invalid("resultRecordPath", "%v", errReplacesRoot))
 	}
 	return l, errors.Join(problems...)

@@ -57,8 +57,6 @@ func compile(text string, isTarget bool) (*recordpath.Path, error) {
 	return p, err
 }
 
-func isRoot(p *recordpath.Path) bool { return strings.TrimSpace(p.String()) == "/" }
-
 // warnOfAbsent reports a field that a path reads but no record has. That is no failure, since
 // JSON leaves out optional fields, but it may be a typing error that would pass unseen.
 func warnOfAbsent(j *processors.RecordJob, p *recordpath.Path, added []record.Field) {

@@ -67,7 +67,7 @@ func newUpdate(d processors.Dynamic, isPath bool) (u update, err error) {
 		u.value = &path{property: d.Name, template: d.Value}
 		return u, u.value.prepare()
 	}
-	if isRoot(u.target) {
+	if u.target.IsRoot() {
 		return u, processors.Invalid(d.Name, "text cannot replace the whole record; set replacementValueStrategy to record-path-value")
 	}
 	return u, nil
@@ -90,7 +90,7 @@ func (all updates) apply(ctx context.Context, j *processors.RecordJob) error {
 			return err
 		}
 		if value == nil {
-			steps = append(steps, u.toText(&literal{u.text, j.FlowFile.Attributes, root}))
+			steps = append(steps, u.toText(&literal{template: u.text, attributes: j.FlowFile.Attributes, root: root}))
 		} else if steps = append(steps, u.toPath(value)); !replaced {
 			read = append(read, value)
 		}
@@ -135,6 +135,7 @@ func (all updates) targetFields() (fields []record.Field) {
 
 func (u update) toText(l *literal) step {
 	return func(r record.Value, number int64) (record.Value, error) {
+		l.made = 0
 		return u.target.Update(r, func(at *recordpath.Match) (record.Value, error) { return l.valueAt(at, number) })
 	}
 }

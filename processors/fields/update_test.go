@@ -77,6 +77,7 @@ func TestUpdate(t *testing.T) {
 		"a list for the record": {byPath, "/: /l[*]", `{"l":[1,2]}`, "failure: recordOf"},
 		"a bad path":            {byPath, "/b: ${column}", "a\n1\n", "failure: /b: RecordPath"},
 		"too large a record":    {byPath, "/s: padLeft('', 1000000)\n/l[*]: /s", `{"l":[` + strings.Repeat("0,", 2000) + `0]}`, "failure: MB of memory"},
+		"too much text":         {"", "/l[*]: " + strings.Repeat("x", 100_000), `{"l":[` + strings.Repeat("0,", 3000) + `0]}`, "failure: more than 256 MB"},
 		"too deep a record":     {"", "? " + strings.Repeat("/n", 300) + "\n: x", "a\n1\n", "failure: deep"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -19,6 +19,8 @@ type node struct {
 	literal         *literal
 	// field is the name in a node that is just "/name".
 	field string
+	// isRoot says that it is just "/".
+	isRoot bool
 }
 
 type literal struct {
@@ -36,12 +38,14 @@ type evaluation struct {
 	known map[int][]Match
 	// repeats says that parts of the path are being evaluated once for each of several values.
 	repeats bool
+	// given counts the matches that Within has returned.
+	given int
 	// exact says that a name never selects a field that has it in another case.
 	exact bool
 }
 
 func newEvaluation(root record.Value) *evaluation {
-	e := &evaluation{root: Match{Name: "root", Value: root}}
+	e := &evaluation{root: Match{Name: rootName, Value: root}}
 	e.budget = &e.own
 	return e
 }
@@ -84,6 +88,11 @@ func (b *budget) made(text string) {
 func (e *evaluation) first(n node, here *Match) record.Value {
 	if n.literal != nil {
 		return n.literal.value
+	}
+	if n.field != "" {
+		if v := e.root.Value.Member(n.field); !v.IsMissing() {
+			return v
+		}
 	}
 	if matches := n.eval(e, here); len(matches) > 0 {
 		return matches[0].Value

@@ -97,7 +97,7 @@ func (p *parser) path() node {
 	if n.eval = follow(r.steps, isAbsolute); isAbsolute {
 		n.eval = remembered(n.at, n.eval, p.predicates > 0)
 	}
-	if isAbsolute && len(r.steps) == 1 {
+	if n.isRoot = isAbsolute && len(r.steps) == 0; isAbsolute && len(r.steps) == 1 {
 		n.field = r.field
 	}
 	return n

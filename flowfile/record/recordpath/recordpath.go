@@ -42,7 +42,10 @@ type Match struct {
 	inDescent bool
 }
 
-const absent = -1
+const (
+	absent   = -1
+	rootName = "root"
+)
 
 // Compile parses a path. An error gives the position of the fault.
 func Compile(text string) (*Path, error) {
@@ -89,7 +92,9 @@ func (p *Path) Within(root record.Value) func(from *Match) ([]Match, error) {
 	e := newEvaluation(root)
 	return func(from *Match) ([]Match, error) {
 		matches, err := p.evaluate(e, from)
-		e.repeats = true
+		if e.repeats, e.given = true, e.given+len(matches); e.given > record.MaxValues {
+			return nil, fmt.Errorf("%s: %w", excerpt(p.source), errTooMany)
+		}
 		return matches, err
 	}
 }

@@ -47,10 +47,12 @@ func (m *Match) member(name string) Match {
 	return Match{Name: name, Value: record.Missing(), parent: m, index: absent}
 }
 
+var errTooMany = fmt.Errorf("it selects more than %d values in one record", record.MaxValues)
+
 // keep appends a match, unless there are too many.
 func (e *evaluation) keep(out []Match, m Match) []Match {
 	if len(out) >= record.MaxValues && e.err == nil {
-		e.err = fmt.Errorf("it selects more than %d values in one record", record.MaxValues)
+		e.err = errTooMany
 	}
 	if !e.visit(1) {
 		return out

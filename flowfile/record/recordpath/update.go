@@ -10,6 +10,9 @@ import (
 // IsPlace reports whether the path selects parts of a record, and does not compute values.
 func (p *Path) IsPlace() bool { return p.isPlace }
 
+// IsRoot reports whether the path is just "/".
+func (p *Path) IsRoot() bool { return p.isRoot }
+
 // A Change gives the new value for a place.
 type Change func(at *Match) (record.Value, error)
 
@@ -20,6 +23,12 @@ type Change func(at *Match) (record.Value, error)
 func (p *Path) Update(root record.Value, change Change) (record.Value, error) {
 	if !p.isPlace {
 		return root, fmt.Errorf("%s computes a value, and does not select a field", excerpt(p.source))
+	}
+	if p.field != "" && root.Kind() == record.Record {
+		return updateField(root, p.field, change)
+	}
+	if p.isRoot {
+		return change(&Match{Name: rootName, Value: root})
 	}
 	e := newEvaluation(root)
 	e.exact = true
@@ -32,6 +41,22 @@ func (p *Path) Update(root record.Value, change Change) (record.Value, error) {
 		all.find(&matches[i]).isSelected = true
 	}
 	return all.update(change)
+}
+
+// updateField is Update for the commonest path, with far fewer allocations.
+func updateField(root record.Value, name string, change Change) (record.Value, error) {
+	matches := &[2]Match{{Name: rootName, Value: root}}
+	matches[1] = matches[0].member(name)
+	v, err := change(&matches[1])
+	switch at := matches[1].index; {
+	case err != nil, at == absent && v.IsMissing():
+		return root, err
+	case at == absent:
+		return record.RecordOf(slices.Concat(root.Names(), []string{name}), slices.Concat(root.Items(), []record.Value{v})), nil
+	}
+	items := slices.Clone(root.Items())
+	items[matches[1].index] = v
+	return record.RecordOf(root.Names(), items), nil
 }
 
 // A place is a part of a record that is selected, or that lies around one.

@@ -1,6 +1,7 @@
 package recordpath
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -38,6 +39,18 @@ func TestUpdate(t *testing.T) {
 		if got, want := show([]Match{{Value: after}}, err), strings.Replace(before, c[2], c[3], 1); got != want || root.String() != before {
 			t.Errorf("%s = %s\n got %s\nwant %s\nfrom %s", c[0], c[1], got, want, root)
 		}
+	}
+}
+
+func TestEvaluationsWithinARecordShareTheirLimit(t *testing.T) {
+	root := record.RecordOf([]string{"l"}, []record.Value{record.ArrayOf(make([]record.Value, 3000))})
+	p, _ := Compile(`/l[*]`)
+	within := p.Within(root)
+	if _, err := p.Update(root, func(at *Match) (record.Value, error) {
+		_, err := within(at)
+		return at.Value, err
+	}); !errors.Is(err, errTooMany) {
+		t.Errorf("got %v", err)
 	}
 }
 
