@@ -1,6 +1,10 @@
 package flow
 
-import "regexp"
+import (
+	"regexp"
+
+	"github.com/weirflow/weir/processors"
+)
 
 // Placeholder starts the type of a processor that stands in for one which could not be
 // imported, as in "unsupported:mask". It keeps its settings and cannot start.
@@ -37,5 +41,18 @@ const (
 
 var opensParameter = regexp.MustCompile(`(#+)\{`)
 
-// Literal returns a setting that stands for text as it is, with no parameter in it.
-func Literal(text string) string { return opensParameter.ReplaceAllString(text, "$1$1{") }
+// Literal returns a copy of settings in which nothing is taken for a parameter.
+func Literal(settings []processors.Setting) (copied []processors.Setting) {
+	for _, s := range settings {
+		copied = append(copied, processors.Setting{Key: s.Key, Value: literal(s.Value)})
+	}
+	return copied
+}
+
+func literal(v processors.Value) processors.Value {
+	copied := processors.Value{Shape: v.Shape, Text: opensParameter.ReplaceAllString(v.Text, "$1$1{"), Fields: Literal(v.Fields)}
+	for _, item := range v.Items {
+		copied.Items = append(copied.Items, literal(item))
+	}
+	return copied
+}

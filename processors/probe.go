@@ -24,6 +24,8 @@ type Probe struct {
 	Result *record.Schema
 	// Explanation is what the processor gave to RecordJob.Explain.
 	Explanation string
+	// Equivalent is what it gave to RecordJob.Offer, or nil.
+	Equivalent *Component
 }
 
 // A Table is the first rows of some records, and their number.
@@ -99,5 +101,13 @@ func (p *Probe) output(relationship string, written *record.Schema) *Table {
 func (j *RecordJob) Explain(explanation func() string) {
 	if j.probe != nil {
 		j.probe.Explanation = explanation()
+	}
+}
+
+// Offer lets a preview turn the processor into one of another type that does the same. The properties that both
+// types have are kept, so equivalent gives only the others, with no parameter in them. It is called only for a preview.
+func (j *RecordJob) Offer(equivalent func() Component) {
+	if j.probe != nil {
+		j.probe.Equivalent = new(equivalent())
 	}
 }

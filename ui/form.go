@@ -225,7 +225,7 @@ func ProcessorForm(f Flow, id string) templ.Component {
 		return nil
 	}
 	return processorForm(sheet{
-		Flow: f, title: stepName(s), detail: s.Type.Type + " · " + s.Type.Summary, icon: typeIcon(s.Type), category: category(s.Type),
+		Flow: f, title: stepName(s), detail: strings.TrimSuffix(s.Type.Type+" · "+s.Type.Summary, " · "), icon: typeIcon(s.Type), category: category(s.Type),
 		path: "processors", where: "processor " + id, subject: f.Definition.Value().Get("processors").Get(id),
 		preview: s.Type.Pure && !s.Type.Junction, isSource: s.Type.Source,
 	}, s)

@@ -56,7 +56,7 @@ func project(parameters processors.Value) (string, error) {
 	}
 	var columns []string
 	for _, s := range parameters.Fields {
-		columns = append(columns, query.Quote(s.Value.Text)+" AS "+query.Quote(s.Key))
+		columns = append(columns, query.Name(s.Value.Text)+" AS "+query.Name(s.Key))
 	}
 	return "SELECT " + strings.Join(columns, ", ") + " FROM FLOWFILE", nil
 }
@@ -74,7 +74,7 @@ func extend(parameters processors.Value) (string, error) {
 			from = fmt.Sprintf("step%d", i)
 			steps = append(steps, from+" AS ("+sql+")")
 		}
-		sql = fmt.Sprintf("SELECT * REPLACE (%s AS %s)\nFROM (FROM %s UNION ALL BY NAME SELECT NULL AS %[2]s WHERE false)", ended(s.Value.Text), query.Quote(s.Key), from)
+		sql = fmt.Sprintf("SELECT * REPLACE (%s AS %s)\nFROM (FROM %s UNION ALL BY NAME SELECT NULL AS %[2]s WHERE false)", ended(s.Value.Text), query.Name(s.Key), from)
 	}
 	if steps == nil {
 		return sql, nil

@@ -108,7 +108,7 @@ func (im *importer) addNode(n processors.Value) {
 	for _, key := range otherKeys(n, "id", "type", "parameters", "name", "description") {
 		notes = append(notes, fmt.Sprintf("the key %q is left out", key))
 	}
-	p.Properties, p.Dynamic = literals(p.Properties), literals(p.Dynamic)
+	p.Properties, p.Dynamic = flow.Literal(p.Properties), flow.Literal(p.Dynamic)
 	for i, s := range p.Properties {
 		if value := n.Get("parameters").Get(s.Key).Text; value != "" && secretName.MatchString(names.Fold(s.Key)) {
 			name := fmt.Sprintf("node%d.%s", len(im.Processors), names.Fold(s.Key))
@@ -122,22 +122,6 @@ func (im *importer) addNode(n processors.Value) {
 		im.todo("Create the dataset %s/%s with `weir dataset create`, unless it exists", given.Get("workspace").Text, given.Get("dataset").Text)
 	}
 	im.add(p, notes)
-}
-
-// literals returns a copy in which nothing can be taken for a parameter, since a pipeline has none.
-func literals(settings []processors.Setting) (copied []processors.Setting) {
-	for _, s := range settings {
-		copied = append(copied, processors.Setting{Key: s.Key, Value: literal(s.Value)})
-	}
-	return copied
-}
-
-func literal(v processors.Value) processors.Value {
-	copied := processors.Value{Shape: v.Shape, Text: flow.Literal(v.Text), Fields: literals(v.Fields)}
-	for _, item := range v.Items {
-		copied.Items = append(copied.Items, literal(item))
-	}
-	return copied
 }
 
 // review gives each processor its status. A fault in a setting is a note, and one that is lacking is for the user to supply.

@@ -81,6 +81,7 @@ func (a *aggregateRecord) Close() error { return a.engine.Close() }
 func (a *aggregateRecord) handle(ctx context.Context, j *processors.RecordJob) error {
 	j.KeepOriginal(original)
 	j.Explain(func() string { return a.Explain(j.In.Schema()) })
+	j.Offer(func() processors.Component { return a.asQuery(j.In.Schema()) })
 	if a.KeepsAll() || len(a.ReturnColumns)+len(j.In.Schema().Fields) == 0 {
 		return write(j, j.In)
 	}
@@ -107,6 +108,35 @@ func (a *aggregateRecord) handle(ctx context.Context, j *processors.RecordJob) e
 		default:
 			return err
 		}
+	}
+}
+
+// asQuery names its query success, so that the connections stay.
+func (a *aggregateRecord) asQuery(input *record.Schema) processors.Component {
+	text := func(key, text string) processors.Setting {
+		return processors.Setting{Key: key, Value: processors.Value{Shape: processors.Scalar, Text: text}}
+	}
+	object := func(key string, fields ...processors.Setting) processors.Setting {
+		return processors.Setting{Key: key, Value: processors.Value{Shape: processors.Object, Fields: fields}}
+	}
+	writer := map[string]struct {
+		name       string
+		properties []processors.Setting
+	}{
+		"Avro": {name: "AvroRecordSetWriter"}, "CSV": {name: "CSVRecordSetWriter"},
+		"JSON": {"JsonRecordSetWriter", []processors.Setting{text("prettyPrintJson", "true")}},
+		"XML":  {"XMLRecordSetWriter", []processors.Setting{text("prettyPrintXml", "true")}},
+	}[a.OutputFormat]
+	if schema := a.SchemaText.String(); schema != "" {
+		writer.properties = append(writer.properties, text("schemaText", schema))
+	}
+	service := []processors.Setting{text("type", writer.name)}
+	if writer.properties != nil {
+		service = append(service, object("properties", writer.properties...))
+	}
+	return processors.Component{
+		Type: queryType, Properties: []processors.Setting{object("recordWriter", service...)},
+		Dynamic: []processors.Setting{text(processors.Success, a.Explain(input))},
 	}
 }
 

@@ -74,7 +74,16 @@ func TestAggregate(t *testing.T) {
 		{"the schema lacks a column", sales, total + schemaText("who", `"string"`, "totals", `["null", "long"]`), "!column total: the schema has no such field"},
 		{"a value does not fit the schema", sales, "returnColumns: [price], " + schemaText("price", `["null", "long"]`), "!column price: 2.5 does not fit"},
 	} {
-		t.Run(c.name, func(t *testing.T) { checkQuery(t, c.in, c.properties, c.want) })
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			// QueryRecord refuses numbers that outgrow their types, and writes a double as 10.0.
+			differs := []string{"a product past a long", "order past 38 digits", "mixed order", "mixed groups", "mixed numbers"}
+			if strings.HasPrefix(c.want, "!") || slices.Contains(differs, c.name) {
+				checkQuery(t, c.in, c.properties, c.want)
+			} else {
+				checkEquivalent(t, c.in, "outputFormat: CSV, "+c.properties, c.want)
+			}
+		})
 	}
 }
 

@@ -11,10 +11,13 @@ import (
 	"github.com/weirflow/weir/processors"
 )
 
-const routeAttribute = "QueryRecord.Route"
+const (
+	queryType      = "QueryRecord"
+	routeAttribute = "QueryRecord.Route"
+)
 
 type queryConfig struct {
-	Queries []processors.Dynamic `prop:",dynamic" widget:"code" doc:"The name is that of a relationship, and the value a SELECT over the table FLOWFILE."`
+	Queries []processors.Dynamic `prop:",dynamic" doc:"The name is that of a relationship, and the value a SELECT over the table FLOWFILE."`
 	processors.RecordIO
 	IncludeEmpty bool            `prop:"includeZeroRecordFlowFiles" default:"true" doc:"Whether a query without results makes a FlowFile."`
 	Precision    int             `prop:"defaultDecimalPrecision" aka:"dbf-default-precision" default:"10" min:"1" doc:"The digits of a CAST to DECIMAL that gives none, up to 38."`
@@ -26,7 +29,7 @@ type queryConfig struct {
 func Query() *processors.Type {
 	var parser query.Parser
 	return processors.Define(processors.Spec{
-		Type:     "QueryRecord",
+		Type:     queryType,
 		Category: category,
 		Summary:  "Runs SQL queries over the records of a FlowFile, each into a relationship of its own.",
 		Doc: "A query is one SELECT over the table `FLOWFILE`. It cannot read or write files, reach the network or change settings. " +

@@ -80,5 +80,5 @@ func (r *run) field(name string, position int, s *shape, f *feed, sources map[st
 
 // hasNested reports whether a name is that of a field inside some column, which unnest can bring out.
 func (f *feed) hasNested(name string) bool {
-	return slices.ContainsFunc(f.shapes, func(s *shape) bool { return strings.Contains(s.sql, Quote(name)) })
+	return slices.ContainsFunc(f.shapes, func(s *shape) bool { return strings.Contains(s.sql, quoteName(name)) })
 }

@@ -119,14 +119,14 @@ func (r *run) try(ctx context.Context, conn *sql.Conn, use func(record.Batches) 
 
 func (r *run) feed(in record.Batches, types *typeSystem) (*feed, error) {
 	fields := in.Schema().Fields
-	f := &feed{in: in, names: sqlNames(in.Schema().Names()), large: true}
+	f := &feed{in: in, names: ColumnNames(in.Schema().Names()), large: true}
 	if r.picksRows || len(fields) == 0 {
-		f.rowNumber = sqlNames(append(slices.Clip(f.names), rowColumn))[len(fields)]
+		f.rowNumber = ColumnNames(append(slices.Clip(f.names), rowColumn))[len(fields)]
 	}
 	for i, field := range fields {
 		if spellings := r.columns[strings.ToLower(field.Name)]; f.names[i] != field.Name && slices.Contains(spellings, field.Name) &&
 			!slices.Contains(f.names, field.Name) {
-			return nil, fmt.Errorf("SQL cannot tell the column %q from another that differs only in case; call it %s", field.Name, Quote(f.names[i]))
+			return nil, fmt.Errorf("SQL cannot tell the column %q from another that differs only in case; call it %s", field.Name, quoteName(f.names[i]))
 		}
 		s, err := types.shapeOf(field.Type)
 		if err != nil {
@@ -147,7 +147,7 @@ func (r *run) render(ctx context.Context, conn *sql.Conn, f *feed, types *typeSy
 	var nulls []string
 	for i, name := range f.names {
 		if r.loose && r.survey.blank[i] {
-			nulls = append(nulls, "NULL AS "+Quote(name))
+			nulls = append(nulls, "NULL AS "+quoteName(name))
 		}
 	}
 	columns, outer, kept := "*", "*", "NOT MATERIALIZED"
@@ -155,7 +155,7 @@ func (r *run) render(ctx context.Context, conn *sql.Conn, f *feed, types *typeSy
 	case len(f.names) == 0:
 		// An input without records has no columns either, and so stands for any.
 		for _, name := range slices.Sorted(maps.Keys(r.columns)) {
-			columns += ", NULL AS " + Quote(r.columns[name][0])
+			columns += ", NULL AS " + quoteName(r.columns[name][0])
 		}
 	case nulls != nil:
 		columns += " REPLACE (" + strings.Join(nulls, ", ") + ")"
@@ -165,7 +165,7 @@ func (r *run) render(ctx context.Context, conn *sql.Conn, f *feed, types *typeSy
 	}
 	if r.picksRows {
 		// A subquery in the filter can become a join, which keeps no order.
-		outer, body = Quote(f.rowNumber), "("+body+") ORDER BY 1"
+		outer, body = quoteName(f.rowNumber), "("+body+") ORDER BY 1"
 	} else {
 		body = "(" + body + ")"
 	}

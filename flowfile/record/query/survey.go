@@ -19,7 +19,7 @@ type survey struct {
 }
 
 func (s *Select) survey(ctx context.Context, in record.Batches, attributes flowfile.Attributes) (*survey, error) {
-	fields, names := in.Schema().Fields, sqlNames(in.Schema().Names())
+	fields, names := in.Schema().Fields, ColumnNames(in.Schema().Names())
 	sv := &survey{found: map[*pathUse]*record.Type{}}
 	for _, f := range fields {
 		sv.blank = append(sv.blank, f.Type.Kind == record.String || f.Type.Kind == record.Null)

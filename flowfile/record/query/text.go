@@ -194,11 +194,6 @@ func quotedText(text string) (t token, rest string, err error) {
 	return t, rest[1:], err
 }
 
-func quoteText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
-// Quote returns a name as it can stand in SQL, whatever it contains.
-func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
 // beside returns the nearest token in a direction that is not a gap.
 func (s statement) beside(i, step int) *token {
 	for i += step; i >= 0 && i < len(s); i += step {

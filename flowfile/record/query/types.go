@@ -113,14 +113,14 @@ func (ts *typeSystem) spell(t *record.Type, outer []*record.Type) string {
 			names, parts = append(names, memberName(b.Kind)), append(parts, b)
 		}
 	}
-	if len(names) == 0 || !slices.Equal(names, sqlNames(names)) {
+	if len(names) == 0 || !slices.Equal(names, ColumnNames(names)) {
 		if !slices.Contains(ts.opaque, t) {
 			ts.opaque = append(ts.opaque, t)
 		}
-		return fmt.Sprintf("STRUCT(%s BLOB, %s BLOB)", opaqueKey, Quote(opaqueValue+strconv.Itoa(slices.Index(ts.opaque, t))))
+		return fmt.Sprintf("STRUCT(%s BLOB, %s BLOB)", opaqueKey, quoteName(opaqueValue+strconv.Itoa(slices.Index(ts.opaque, t))))
 	}
 	for i, part := range parts {
-		list = append(list, Quote(names[i])+" "+ts.spell(part, inner))
+		list = append(list, quoteName(names[i])+" "+ts.spell(part, inner))
 	}
 	return map[record.Kind]string{record.Record: "STRUCT(", record.Union: "UNION("}[t.Kind] + strings.Join(list, ", ") + ")"
 }
@@ -130,15 +130,4 @@ func memberName(k record.Kind) string {
 		return "number"
 	}
 	return k.String()
-}
-
-// sqlNames makes names that SQL can tell apart: it ignores their case, and allows no empty one.
-func sqlNames(names []string) []string {
-	legal := make([]string, len(names))
-	for i, name := range names {
-		if legal[i] = strings.ReplaceAll(name, "\x00", "_"); name == "" || strings.HasPrefix(name, opaqueValue) {
-			legal[i] = fmt.Sprintf("column_%d", i+1)
-		}
-	}
-	return record.UniqueNames(legal, strings.ToLower)
 }

@@ -88,7 +88,7 @@ func (p *typeParser) members(keyword string, named bool, depth int) *shape {
 			name = strings.ReplaceAll(found[1], `""`, `"`) + found[2]
 		}
 		part := p.shape(depth + 1)
-		s.names, s.parts, list = append(s.names, name), append(s.parts, part), append(list, Quote(name)+" "+part.sql)
+		s.names, s.parts, list = append(s.names, name), append(s.parts, part), append(list, quoteName(name)+" "+part.sql)
 		if p.broken = p.broken || name == ""; keyword == "UNION" {
 			t.Kind, t.Branches = record.Union, append(t.Branches, part.typ)
 		} else {

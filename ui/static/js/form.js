@@ -3,10 +3,10 @@
 import { part, pathOf, request } from "./api.js";
 import { fitFilters } from "./columns.js";
 import { closest, controlIn, debounced, find, findAll, findDialog, parse } from "./dom.js";
-import { inTurn, record } from "./edits.js";
+import { inTurn, record, undo } from "./edits.js";
 import { applyConditions, Reading } from "./fields.js";
 import { Preview } from "./preview.js";
-import { ask } from "./prompts.js";
+import { ask, tell } from "./prompts.js";
 import { onlyEdge, onlyItem } from "./selection.js";
 import { chooseFile } from "./transfer.js";
 
@@ -74,6 +74,7 @@ class Sheet {
       const [tab, rowButton] = [closest(event, "[data-tab]"), closest(event, "[data-row]")];
       if (tab) showTab(form, tab.dataset.tab);
       if (closest(event, "[data-cancel]")) dialog.close();
+      if (closest(event, "[data-turn]")) inTurn(() => this.turn());
       if (!rowButton) return;
       changeRows(rowButton);
       this.changed();
@@ -111,18 +112,37 @@ class Sheet {
     if (turn === this.checks && missing.length && !document.querySelector("#suggestions")) reading.show([...problems, ...missing], "", this.known);
   }
 
-  async apply() {
+  /** Applies the form as the other type that the preview offers. */
+  async turn() {
+    const { patch } = new Reading(this.form);
+    // What the preview shows may lag behind what has been typed.
+    const { equivalent, error } = (await this.preview?.fetch(patch)) ?? {};
+    if (!equivalent) return tell(error || "That takes valid settings and some input.");
+    if (!(await this.apply(equivalent))) return;
+    const parameters = (/** @type {unknown} */ settings) => JSON.stringify(settings ?? {}).split(/(?<!#)#\{/).length;
+    const filledIn = parameters(patch.properties) > parameters(equivalent) ? " Its parameters are written out with their present values." : "";
+    tell(`It is a ${equivalent.type} now. Rows that ORDER BY does not tell apart may come in another order.${filledIn}`, { label: "Undo", run: undo });
+  }
+
+  /**
+   * Returns whether it made an edit.
+   * @param {object} [overrides] settings to take in place of the form's
+   */
+  async apply(overrides) {
     const { form } = this;
     const reading = new Reading(form);
-    if (!dialog.open || !this.isChanged()) return dialog.close();
+    if (!dialog.open || !(overrides || this.isChanged())) return dialog.close();
     if (reading.refusal) return reading.show([]);
     // Edits to other things since the form opened do not make it stale.
     const html = await part(this.source);
     if (html === "") return reading.show([], "Someone has deleted this meanwhile. Restore it in another tab to apply your settings.");
     const latest = html ? parse(html).dataset : form.dataset;
     const revision = Number(latest.stamp === form.dataset.stamp ? latest.revision : form.dataset.revision);
-    const { edited, status, detail } = await record(this.line, { settings: reading.patch }, revision);
-    if (edited) return dialog.close();
+    const { edited, status, detail } = await record(this.line, { settings: { ...reading.patch, ...overrides } }, revision);
+    if (edited) {
+      dialog.close();
+      return true;
+    }
     form.dataset.stamp = latest.stamp;
     this.checks++;
     reading.show([], status === 409 ? `${detail} Your settings are still here: apply them again to replace the others.` : detail);

@@ -8,7 +8,7 @@ import { tell } from "./prompts.js";
 
 /** @typedef {{relationship?: string, text?: string, columns?: import("./columns.js").Column[], rows?: (string | null)[][], count: number}} Data */
 /** @typedef {{what: string, why: string}} Choice */
-/** @typedef {{origin?: "queued" | "passed" | "upstream" | "given", filename?: string, partial: boolean, input?: Data, choices?: Choice[], outputs: Data[], error?: string, explanation?: string, schema?: string}} Result */
+/** @typedef {{origin?: "queued" | "passed" | "upstream" | "given", filename?: string, partial: boolean, input?: Data, choices?: Choice[], outputs: Data[], error?: string, explanation?: string, equivalent?: {type: string}, schema?: string}} Result */
 
 const maxSample = 8 << 20;
 const origins = { queued: "waiting in the queue", passed: "the last that passed", upstream: "as the processors before would pass it on", given: "your sample" };
@@ -94,6 +94,16 @@ export class Preview {
   }
 
   /**
+   * @param {object} settings
+   * @param {AbortSignal} [signal]
+   * @returns {Promise<Result>}
+   */
+  async fetch(settings, signal) {
+    const answer = await request(`POST ${pathOf("processors", this.id)}/preview`, { settings, filename: given.filename, sample: given.sample }, signal);
+    return answer.ok && !signal?.aborted ? JSON.parse(answer.text) : { outputs: [], partial: false, error: answer.detail };
+  }
+
+  /**
    * Returns the preview's error, if any.
    * @param {object} settings
    */
@@ -101,16 +111,15 @@ export class Preview {
     this.running.abort();
     const { signal } = (this.running = new AbortController());
     this.panel.ariaBusy = "true";
-    const answer = await request(`POST ${pathOf("processors", this.id)}/preview`, { settings, filename: given.filename, sample: given.sample }, signal);
+    const result = await this.fetch(settings, signal);
     if (signal.aborted) return "";
-    const result = /** @type {Result} */ (answer.ok ? JSON.parse(answer.text) : { outputs: [], partial: false, error: answer.detail });
     this.show(result);
     this.panel.ariaBusy = "false";
     return result.error ?? "";
   }
 
   /** @param {Result} result */
-  show({ origin, filename, partial, input, choices = [], outputs, error = "", explanation = "", schema = "" }) {
+  show({ origin, filename, partial, input, choices = [], outputs, error = "", explanation = "", equivalent, schema = "" }) {
     /** @param {string} name */
     const part = (name) => find(`[data-field="${name}"]`, this.panel);
     setField(this.panel, "origin", origin && input ? [filename, origins[origin], amount(input)].filter(Boolean).join(" · ") : "No data has come this way yet.");
@@ -127,6 +136,7 @@ export class Preview {
       output.columns && output.text ? make("details", { open: wasOpen }, make("summary", {}, "As it is written"), make("div", { className: "data" }, make("pre", {}, output.text))) : "")));
     part("explanation").hidden = !explanation;
     find("pre", part("explanation")).textContent = explanation;
+    Object.assign(find("[data-turn]", this.panel), { hidden: !equivalent, textContent: `Turn into ${equivalent?.type}` });
     this.schema = schema;
     for (const button of findAll("[data-fill]", this.form)) button.toggleAttribute("disabled", !schema);
     known.columns = input?.columns ?? [];

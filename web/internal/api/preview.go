@@ -36,15 +36,16 @@ type PreviewRequest struct {
 
 // Preview is what a processor would do with one FlowFile.
 type Preview struct {
-	Origin   engine.Origin  `json:"origin,omitempty" enum:"queued,passed,upstream,given" doc:"Where the input came from. Absent if there is none."`
-	Filename string         `json:"filename,omitempty"`
-	Partial  bool           `json:"partial" doc:"Only the first records of the input were used."`
-	Input    *Data          `json:"input,omitempty"`
-	Choices  []ReaderChoice `json:"choices,omitempty" doc:"What the reader decided about the input, such as its separator."`
-	Outputs  []Data         `json:"outputs"`
-	Error    string         `json:"error,omitempty" doc:"Why the input failed, or why the preview did."`
-	Explain  string         `json:"explanation,omitempty" doc:"What the settings amount to, such as a query's SQL."`
-	Schema   string         `json:"schema,omitempty" doc:"An Avro schema that fits the result."`
+	Origin     engine.Origin  `json:"origin,omitempty" enum:"queued,passed,upstream,given" doc:"Where the input came from. Absent if there is none."`
+	Filename   string         `json:"filename,omitempty"`
+	Partial    bool           `json:"partial" doc:"Only the first records of the input were used."`
+	Input      *Data          `json:"input,omitempty"`
+	Choices    []ReaderChoice `json:"choices,omitempty" doc:"What the reader decided about the input, such as its separator."`
+	Outputs    []Data         `json:"outputs"`
+	Error      string         `json:"error,omitempty" doc:"Why the input failed, or why the preview did."`
+	Explain    string         `json:"explanation,omitempty" doc:"What the settings amount to, such as a query's SQL."`
+	Equivalent *Settings      `json:"equivalent,omitempty" doc:"The type, properties and dynamic properties of another processor that does the same. Editing the processor with them turns it into that one."`
+	Schema     string         `json:"schema,omitempty" doc:"An Avro schema that fits the result."`
 }
 
 // Data is the start of a FlowFile, as records where it has any.
@@ -108,8 +109,26 @@ func (a *API) preview(ctx context.Context, in *PreviewRequest) (*JSON[Preview], 
 		out.Error = clipped(err.Error(), maxError)
 	default:
 		out.addOutputs(p)
+		out.Equivalent = a.equivalent(step.Definition.Component, p.Equivalent)
 	}
 	return &JSON[Preview]{out}, nil
+}
+
+// equivalent completes what a processor offers with those of its own properties that the other type has too.
+func (a *API) equivalent(own processors.Component, offered *processors.Component) *Settings {
+	if offered == nil {
+		return nil
+	}
+	t, err := a.Registry.Lookup(offered.Type)
+	if err != nil {
+		return nil
+	}
+	shared := slices.DeleteFunc(slices.Clone(own.Properties), func(s processors.Setting) bool { return processors.FindProperty(t.Properties, s.Key) < 0 })
+	return &Settings{processors.Value{Shape: processors.Object, Fields: []processors.Setting{
+		{Key: "type", Value: processors.Value{Shape: processors.Scalar, Text: t.Type}},
+		{Key: "properties", Value: processors.Value{Shape: processors.Object, Fields: append(shared, flow.Literal(offered.Properties)...)}},
+		{Key: "dynamic", Value: processors.Value{Shape: processors.Object, Fields: flow.Literal(offered.Dynamic)}},
+	}}}
 }
 
 // draftStep builds a processor with other settings, or with only its reader from them.

@@ -94,7 +94,11 @@ func (c *Change) Update(part, id string, patch processors.Value) error {
 	if err := c.setKeyed(with(root, part, with(root.Get(part), id, patched(old, patch)))); err != nil {
 		return err
 	}
-	if c.Summary = "Change " + c.nameOf(id); part == Connections {
+	c.Summary = "Change " + c.nameOf(id)
+	if newType := patch.Get("type").Text; newType != "" && newType != old.Get("type").Text {
+		c.Summary = fmt.Sprintf("Turn %s into %s", c.nameOf(id), newType)
+	}
+	if part == Connections {
 		connection := c.connection(id)
 		c.Summary = fmt.Sprintf("Change the connection from %s to %s", c.nameOf(connection.From), c.nameOf(connection.To))
 		connection.Relationships = unlessDefault(connection.Relationships)

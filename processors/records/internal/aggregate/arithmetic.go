@@ -16,7 +16,10 @@ const (
 	maxArithmetic = 2000
 )
 
-var numberLiteral = regexp.MustCompile(`^(\d+(?:\.\d+)?|\.\d+)\s*(?:[-+*/%)]|$)`)
+var (
+	numberLiteral = regexp.MustCompile(`^(\d+(?:\.\d+)?|\.\d+)\s*(?:[-+*/%)]|$)`)
+	nonZero       = regexp.MustCompile(`^[\d.]*[1-9][\d.]*$`)
+)
 
 // quotedName reads a name in double quotes, in which a quote is doubled.
 func quotedName(text string) (name, rest string, ok bool) {
@@ -59,6 +62,9 @@ func (c *columns) arithmetic(text string, u use) (operand, error) {
 	if p.err != nil {
 		return operand{}, fmt.Errorf("in %q, %w", text, p.err)
 	}
+	if c.readable == nil {
+		sql = "(" + sql + ")"
+	}
 	return operand{sql: sql, isDouble: p.isDouble}, nil
 }
 
@@ -79,10 +85,10 @@ func (p *parser) chain(joiners string) string {
 	sql := next()
 	for op := p.accept(joiners); op != 0; op = p.accept(joiners) {
 		right := next()
-		if op == '/' || op == '%' {
-			right = "nullif(" + right + ", 0)"
+		if (op == '/' || op == '%') && !nonZero.MatchString(right) {
+			right = "NULLIF(" + right + ", 0)"
 		}
-		sql = fmt.Sprintf("(%s %c %s)", sql, op, right)
+		sql = fmt.Sprintf("%s %c %s", sql, op, right)
 	}
 	return sql
 }
@@ -96,7 +102,7 @@ func (p *parser) factor() string {
 		if p.accept(")") == 0 && p.err == nil {
 			p.err = errors.New("a bracket is not closed")
 		}
-		return sql
+		return "(" + sql + ")"
 	}
 	if found := numberLiteral.FindStringSubmatch(p.rest); found != nil {
 		p.rest = p.rest[len(found[1]):]
@@ -118,6 +124,7 @@ func (p *parser) number(digits string) string {
 	case len(strings.Replace(digits, ".", "", 1)) > query.MaxPrecision:
 		// The database would round it to a double.
 		p.err = fmt.Errorf("a number can have at most %d digits", query.MaxPrecision)
+	case p.readable != nil:
 	case isWhole && (p.wide || len(digits) >= 19):
 		return digits + "::HUGEINT"
 	case isWhole:

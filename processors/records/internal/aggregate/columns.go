@@ -46,6 +46,8 @@ type columns struct {
 	fed   []fedColumn
 	// wide computes with 38 digits, which is slower.
 	wide bool
+	// readable is set to make SQL for people, over the input as it is. It has the columns' names in that SQL.
+	readable []string
 	// numeric names the columns in which a number can grow too large.
 	numeric []string
 }
@@ -73,9 +75,15 @@ func (c *columns) feed(source int, field record.Field, u use) (operand, error) {
 	if err != nil {
 		return operand{}, fmt.Errorf("the column %q %w", field.Name, err)
 	}
-	field.Type = t
 	value := operand{typ: t, isDouble: t.Kind == record.Double, name: field.Name}
-	if u != passed && query.SQLType(t) == "" {
+	if c.readable != nil {
+		if source >= 0 {
+			field.Name = c.readable[source]
+		}
+		value.sql = readableColumn(field, t)
+		return value, nil
+	}
+	if field.Type = t; u != passed && query.SQLType(t) == "" {
 		if value.key = c.place(fedColumn{source, field, true}); u == compared {
 			value.sql = value.key
 			return value, nil
