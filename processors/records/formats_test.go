@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"testing"
 
@@ -139,6 +140,21 @@ func TestExcelSettings(t *testing.T) {
 		if err := proctest.New(t, records.Convert(), "properties: {"+properties+"}").Problems(); !strings.Contains(fmt.Sprint(err), "."+blamed+":") {
 			t.Errorf("%s: got %v", properties, err)
 		}
+	}
+}
+
+func TestErrorCells(t *testing.T) {
+	content, err := os.ReadFile("testdata/error-cell.xlsx")
+	if err != nil {
+		t.Fatal(err)
+	}
+	in := proctest.Named("in.xlsx", string(content))
+	for properties, want := range map[string]string{
+		"":                  "{\"a\":1}\n{\"a\":\"#DIV/0!\"}\n",
+		"errorCells: empty": "{\"a\":1}\n{\"a\":null}\n",
+		"errorCells: fail":  "!line 3, column a: the cell shows the error",
+	} {
+		check(t, run(t, records.Convert(), toLines+", recordReader: "+service("ExcelReader", properties), in), in, want)
 	}
 }
 

@@ -44,7 +44,7 @@ func (c *column) decodeValues(e format.Encoding, data []byte, count int) (err er
 	}
 	v, isBoolean, isText := c.values, c.physical == format.Boolean, c.physical == format.ByteArray
 	switch {
-	case e == format.RLEDictionary || e == format.PlainDictionary:
+	case e == format.RLEDictionary || e == format.PlainDictionary: //nolint:staticcheck // Older files have it.
 		return c.decodeIndexes(data, count)
 	case e == format.Plain && isBoolean:
 		v.data, err = unpack(make([]byte, 0, count), data, 1, count)

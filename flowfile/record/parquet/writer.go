@@ -72,7 +72,7 @@ func (f Format) NewWriter(out io.Writer, schema *record.Schema) (record.Writer, 
 }
 
 type writer struct {
-	out  *parquet.Writer
+	out  *parquet.Writer //nolint:staticcheck // Its successor is for rows that are Go structs.
 	root *shape
 	// pending holds each column's entries that the library does not have yet. They may point into the batch.
 	pending [][]parquet.Value
