@@ -110,6 +110,10 @@ func FuzzPattern(f *testing.F) {
 			return
 		}
 		p.Parse(text)
+		if strings.Contains(source, "E") {
+			// A weekday alone does not tell the day.
+			return
+		}
 		// Digits with nothing between them can be cut in another place, but none may change.
 		text = string(p.Append(nil, when.UTC()))
 		if read, ok := p.Parse(text); ok && string(p.Append(nil, read)) != text {

@@ -264,6 +264,12 @@ func TestBlocks(t *testing.T) {
 	want{Err: "damaged"}.Check(t, source(container(oneField(`"int"`), Snappy, 1, "\xff\xff\xff\x1fcrc!")))
 }
 
+func TestABlockPastTheLimitIsRefusedUnread(t *testing.T) {
+	header := recordtest.Write(t, Format{}, recordtest.Schema(record.String), nil)
+	start := header + "\x02" + string(binary.AppendVarint(nil, record.MaxRecordSize+1))
+	want{Err: "128 MB"}.Check(t, NewSource(recordtest.Endless(start, "x")))
+}
+
 func TestSmallBlocksShareOneAllowance(t *testing.T) {
 	nulls := string(binary.AppendVarint(nil, freeValues-1)) + "\x00"
 	file := container(oneField(`{"type":"array","items":"null"}`), Null, 1, nulls)

@@ -21,12 +21,12 @@ type chunk struct {
 }
 
 func (c *chunk) Fill(width int) (err error) {
-	// The shortest row has two bytes, and is padded to the full width.
-	size := min(scan.ChunkSize, max(16*scan.RowLimit(width), 1<<10))
+	// Even the shortest row is padded to the full width.
+	most := scan.RowLimit(width)
 	if c.options.Sift {
-		size = min(size, 2*scan.SiftRows)
+		most = min(most, scan.SiftRows)
 	}
-	c.text, c.firstLine, err = c.next(c.text, size)
+	c.text, c.firstLine, err = c.next(c.text, scan.ChunkSize, most)
 	return err
 }
 

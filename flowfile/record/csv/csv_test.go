@@ -43,43 +43,44 @@ var layouts = map[string]struct {
 	text string
 	want want
 }{
-	"no final break":       {"a,b\n1,x\n2,y", want{Rows: clean}},
-	"CRLF":                 {"a,b\r\n1,x\r\n2,\"y\"\r\n", want{Rows: clean}},
-	"CR":                   {"a,b\r1,x\r2,y\r", want{Rows: clean}},
-	"CR and one CRLF":      {"b\rx\r\ny\r", want{Rows: `{"b":"x"} {"b":"y"}`}},
-	"doubled CR":           {"a,b\r\r\n1,x\r\r\n2,y\r\r\n", want{Rows: clean}},
-	"CRs in a cell":        {"a\n\"\r\r\r\"\n", want{Rows: `{"a":"\r\r\r"}`}},
-	"LFs in a CR file":     {"a\r\"\n\n\n\"\r", want{Rows: `{"a":"\n\n\n"}`}},
-	"BOM, tabs, padding":   {"\ufeff\"a\"\t b\n1\t x \n2\ty\n", want{Rows: clean}},
-	"UTF-16":               {"\xff\xfea\x00\n\x00\xe9\x00", want{Rows: `{"a":"é"}`}},
-	"UTF-16 without BOM":   {"a\x00\n\x00b\x00", want{Err: "UTF-16LE"}},
-	"not UTF-8":            {"a\nx\ncaf\xe9\n", want{Err: "line 3: the text does not decode"}},
-	"sep line":             {"sep=:\na:b\n1:x\n2:y\n", want{Rows: clean, Notes: notes{"csv.header.line": "2"}}},
-	"trailing separators":  {"a|b|\n1|x|\n2|y||\n", want{Rows: clean}},
-	"blank rows":           {"a,b\n\n1,x\n,\n2,y\n", want{Rows: clean, Notes: notes{"csv.skipped.blank.rows": "2"}}},
-	"quotes":               {"a,b\n\"x\"\"\n,\",5\" disk\n\"\",\n", want{Rows: `{"a":"x\"\n,","b":"5\" disk"} {"a":"","b":null}`}},
-	"short row":            {"a,b\n1\n", want{Rows: `{"a":1,"b":null}`}},
-	"long row":             {"a,b\n\"\n\",x\n1,2,3\n", want{Err: "line 4: the row has 3 cells"}},
-	"open quote":           {"a,b\n1,\"x\n2,y\n", want{Err: "line 2: a quote is opened"}},
-	"text after quote":     {"a,b\n1,\"x\"y\n", want{Err: "line 2: cell 2 goes on"}},
-	"odd names":            {"a,a,,a_2\n1,2,3,4\n", want{Rows: `{"a":1,"a_3":2,"column_3":3,"a_2":4}`}},
-	"too wide":             {strings.Repeat("a,", record.MaxFields+1), want{Err: "more than 16384 cells"}},
-	"empty":                {"", want{}},
-	"two separators":       {"a,b,c;d\n1,2,3;4\n", want{Err: "set the reader's valueSeparator"}},
-	"decimal commas":       {"a;b\n1,5;1.234\n2;2.000\n", want{Rows: `{"a":1.5,"b":"1.234"} {"a":2,"b":"2.000"}`}},
-	"title over numbers":   {"Report\na,b\n1,x\n2,y\n", want{Rows: clean, Notes: titled("1", "2")}},
-	"title over a blank":   {"Report\n\na;b;c\np;q;r\ns;t;u\n", want{Rows: allText, Notes: titled("1", "3")}},
-	"padded title":         {"Report,,\na,b,c\np,q,r\ns,t,u\n", want{Rows: allText, Notes: titled("1", "2")}},
-	"remarks":              {"# one\n# two\na,b,c\np,q,r\ns,t,u\n", want{Rows: allText, Notes: titled("2", "3")}},
-	"title with a comma":   {"Sales, May\n\na;b\n1,5;x\n", want{Rows: `{"a":1.5,"b":"x"}`, Notes: titled("1", "3")}},
-	"title over years":     {"GDP\nland,2020\nx,5\n", want{Rows: `{"land":"x","2020":5}`, Notes: titled("1", "2")}},
-	"groups of columns":    {"Who,,What,\na,b,c,d\np,q,1,2\n", want{Rows: `{"a":"p","b":"q","c":1,"d":2}`, Notes: titled("1", "2")}},
-	"gaps in the header":   {"a,,c,\np,q,r,s\nt,u,v,w\n", want{Rows: `{"a":"p","column_2":"q","c":"r","column_4":"s"} {"a":"t","column_2":"u","c":"v","column_4":"w"}`}},
-	"title or one column":  {"name\nNg, Li\nEk, Bo\nRoy, Al\n", want{Err: "could be a title"}},
-	"too few names":        {"film\nAlien,1979\nUp,2009\n", want{Err: "could be a title"}},
-	"header with a hash":   {"# a,b\np,q\nr,s\n", want{Rows: `{"# a":"p","b":"q"} {"# a":"r","b":"s"}`}},
-	"unnamed second":       {"a,\np,q\nr,s\n", want{Rows: `{"a":"p","column_2":"q"} {"a":"r","column_2":"s"}`}},
-	"marks in some values": {"tags\na;b\nc\nd;e;f\n", want{Rows: `{"tags":"a;b"} {"tags":"c"} {"tags":"d;e;f"}`}},
+	"no final break":        {"a,b\n1,x\n2,y", want{Rows: clean}},
+	"CRLF":                  {"a,b\r\n1,x\r\n2,\"y\"\r\n", want{Rows: clean}},
+	"CR":                    {"a,b\r1,x\r2,y\r", want{Rows: clean}},
+	"CR and one CRLF":       {"b\rx\r\ny\r", want{Rows: `{"b":"x"} {"b":"y"}`}},
+	"doubled CR":            {"a,b\r\r\n1,x\r\r\n2,y\r\r\n", want{Rows: clean}},
+	"CRs in a cell":         {"a\n\"\r\r\r\"\n", want{Rows: `{"a":"\r\r\r"}`}},
+	"LFs in a CR file":      {"a\r\"\n\n\n\"\r", want{Rows: `{"a":"\n\n\n"}`}},
+	"BOM, tabs, padding":    {"\ufeff\"a\"\t b\n1\t x \n2\ty\n", want{Rows: clean}},
+	"UTF-16":                {"\xff\xfea\x00\n\x00\xe9\x00", want{Rows: `{"a":"é"}`}},
+	"UTF-16 without BOM":    {"a\x00\n\x00b\x00", want{Err: "UTF-16LE"}},
+	"not UTF-8":             {"a\nx\ncaf\xe9\n", want{Err: "line 3: the text does not decode"}},
+	"sep line":              {"sep=:\na:b\n1:x\n2:y\n", want{Rows: clean, Notes: notes{"csv.header.line": "2"}}},
+	"trailing separators":   {"a|b|\n1|x|\n2|y||\n", want{Rows: clean}},
+	"blank rows":            {"a,b\n\n1,x\n,\n2,y\n", want{Rows: clean, Notes: notes{"csv.skipped.blank.rows": "2"}}},
+	"quotes":                {"a,b\n\"x\"\"\n,\",5\" disk\n\"\",\n", want{Rows: `{"a":"x\"\n,","b":"5\" disk"} {"a":"","b":null}`}},
+	"short row":             {"a,b\n1\n", want{Rows: `{"a":1,"b":null}`}},
+	"long row":              {"a,b\n\"\n\",x\n1,2,3\n", want{Err: "line 4: the row has 3 cells"}},
+	"open quote":            {"a,b\n1,\"x\n2,y\n", want{Err: "line 2: a quote is opened"}},
+	"text after quote":      {"a,b\n1,\"x\"y\n", want{Err: "line 2: cell 2 goes on"}},
+	"odd names":             {"a,a,,a_2\n1,2,3,4\n", want{Rows: `{"a":1,"a_3":2,"column_3":3,"a_2":4}`}},
+	"too wide":              {strings.Repeat("a,", record.MaxFields+1), want{Err: "more than 16384 cells"}},
+	"empty":                 {"", want{}},
+	"two separators":        {"a,b,c;d\n1,2,3;4\n", want{Err: "set the reader's valueSeparator"}},
+	"mark in a quoted name": {"a,\"b;c\"\np;q,r\n", want{Rows: `{"a":"p;q","b;c":"r"}`}},
+	"decimal commas":        {"a;b\n1,5;1.234\n2;2.000\n", want{Rows: `{"a":1.5,"b":"1.234"} {"a":2,"b":"2.000"}`}},
+	"title over numbers":    {"Report\na,b\n1,x\n2,y\n", want{Rows: clean, Notes: titled("1", "2")}},
+	"title over a blank":    {"Report\n\na;b;c\np;q;r\ns;t;u\n", want{Rows: allText, Notes: titled("1", "3")}},
+	"padded title":          {"Report,,\na,b,c\np,q,r\ns,t,u\n", want{Rows: allText, Notes: titled("1", "2")}},
+	"remarks":               {"# one\n# two\na,b,c\np,q,r\ns,t,u\n", want{Rows: allText, Notes: titled("2", "3")}},
+	"title with a comma":    {"Sales, May\n\na;b\n1,5;x\n", want{Rows: `{"a":1.5,"b":"x"}`, Notes: titled("1", "3")}},
+	"title over years":      {"GDP\nland,2020\nx,5\n", want{Rows: `{"land":"x","2020":5}`, Notes: titled("1", "2")}},
+	"groups of columns":     {"Who,,What,\na,b,c,d\np,q,1,2\n", want{Rows: `{"a":"p","b":"q","c":1,"d":2}`, Notes: titled("1", "2")}},
+	"gaps in the header":    {"a,,c,\np,q,r,s\nt,u,v,w\n", want{Rows: `{"a":"p","column_2":"q","c":"r","column_4":"s"} {"a":"t","column_2":"u","c":"v","column_4":"w"}`}},
+	"title or one column":   {"name\nNg, Li\nEk, Bo\nRoy, Al\n", want{Err: "could be a title"}},
+	"too few names":         {"film\nAlien,1979\nUp,2009\n", want{Err: "could be a title"}},
+	"header with a hash":    {"# a,b\np,q\nr,s\n", want{Rows: `{"# a":"p","b":"q"} {"# a":"r","b":"s"}`}},
+	"unnamed second":        {"a,\np,q\nr,s\n", want{Rows: `{"a":"p","column_2":"q"} {"a":"r","column_2":"s"}`}},
+	"marks in some values":  {"tags\na;b\nc\nd;e;f\n", want{Rows: `{"tags":"a;b"} {"tags":"c"} {"tags":"d;e;f"}`}},
 }
 
 func TestLayouts(t *testing.T) {
@@ -179,7 +180,7 @@ func TestRowsAfterALongOneStayInSmallBatches(t *testing.T) {
 	text := strings.Repeat("a,", width) + "\n" + strings.Repeat("x", 1<<20+1) + "\n" + strings.Repeat("y\n", short)
 	s := splitter{r: strings.NewReader(text), dialect: newDialect(",", '\n', &ReadOptions{})}
 	for {
-		piece, _, err := s.next(nil, 1<<10)
+		piece, _, err := s.next(nil, 1<<16, 1<<9)
 		if rows := strings.Count(string(piece), "\n"); rows > 1<<9 {
 			t.Fatalf("a piece has %d rows", rows)
 		}
@@ -187,6 +188,20 @@ func TestRowsAfterALongOneStayInSmallBatches(t *testing.T) {
 			return
 		}
 	}
+}
+
+func TestWideRowsShareABatch(t *testing.T) {
+	batches := 0
+	err := source(strings.Repeat(strings.Repeat("12345,", 2000)+"\n", 40)+strings.Repeat(",\n", 1000)+"1\n", ReadOptions{}).Scan(func(r record.Reader) error {
+		return record.Each(r, func(*record.Batch) error { batches++; return nil })
+	})
+	if err != nil || batches != 1 {
+		t.Errorf("got %d batches, %v", batches, err)
+	}
+}
+
+func TestAnEndlessRowIsRefused(t *testing.T) {
+	want{Err: "line 2: the row is longer than 128 MB"}.Check(t, NewSource(recordtest.Endless("a,b\n1,\"", "x"), ReadOptions{}))
 }
 
 func TestWrite(t *testing.T) {
@@ -257,7 +272,7 @@ func checkCuts(t *testing.T, text string, d *dialect, size int) {
 	var rows []string
 	var err, end error
 	for s := (splitter{r: strings.NewReader(text), dialect: d, line: 1}); err == nil && end == nil; {
-		piece, line, readErr := s.next(nil, size)
+		piece, line, readErr := s.next(nil, size, 1+size%4)
 		more, parseErr := tokens(d, piece, line)
 		rows, err, end = append(rows, more...), parseErr, readErr
 	}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -117,7 +118,7 @@ func (f *file) readHeader() (sign titleSign, _ error) {
 		return "", nil
 	}
 	for {
-		text, line, readErr := f.next(nil, scan.ChunkSize)
+		text, line, readErr := f.next(nil, scan.ChunkSize, math.MaxInt)
 		if readErr != nil && !errors.Is(readErr, io.EOF) {
 			return "", readErr
 		}
@@ -146,7 +147,7 @@ func (f *file) readHeader() (sign titleSign, _ error) {
 
 func (f *file) checkEncoding(text []byte, line int64) error {
 	if at := charset.FirstInvalid(text); at >= 0 {
-		return &record.Error{Line: line + int64(bytes.Count(text[:at], []byte{f.dialect.eol})), Err: charset.ErrUndecodable}
+		return &record.Error{Line: line + int64(f.dialect.countLines(text[:at])), Err: charset.ErrUndecodable}
 	}
 	return nil
 }

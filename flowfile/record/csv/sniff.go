@@ -83,6 +83,8 @@ type candidate struct {
 	width, rows int
 	// even counts the rows that are as wide as the header.
 	even int
+	// splitsQuotes says that a cell of the header has a quote within it, as when the cut runs through a quoted one.
+	splitsQuotes bool
 }
 
 func newCandidate(separator string, rows []sampleRow, broken bool) candidate {
@@ -121,13 +123,21 @@ func chooseSeparator(text []byte, eol byte, o *ReadOptions) (separator, why stri
 				"put a blank row below a title, or set the reader's valueSeparator to a mark that a single column lacks", separator)
 		}
 		if len(rows) > 0 && len(rows[0].cells) > 1 {
-			candidates = append(candidates, newCandidate(separator, rows, err != nil))
+			c := newCandidate(separator, rows, err != nil)
+			c.splitsQuotes = slices.ContainsFunc(rows[0].cells, func(c cell) bool { return !c.quoted && bytes.IndexByte(c.text, cmp.Or(o.Quote, '"')) >= 0 })
+			candidates = append(candidates, c)
 		}
 	}
 	if len(candidates) == 0 {
 		return ",", "No comma, semicolon, tab or bar cuts the first row, so there is one column.", doubt
 	}
 	better := func(a, b candidate) int {
+		if a.fit == b.fit && a.splitsQuotes != b.splitsQuotes {
+			if a.splitsQuotes {
+				return 1
+			}
+			return -1
+		}
 		if a.rows == 1 && b.rows == 1 && !o.NoHeader {
 			return b.width - a.width
 		}

@@ -35,9 +35,9 @@ func (s *splitter) readUpTo(buf []byte, size int) ([]byte, error) {
 	return buf, nil
 }
 
-// next fills buf with whole rows of at most size bytes, or with one longer row.
+// next fills buf with whole rows of at most size bytes and mostLines lines, or with one longer row.
 // With the last ones it returns io.EOF.
-func (s *splitter) next(buf []byte, size int) (piece []byte, line int64, err error) {
+func (s *splitter) next(buf []byte, size, mostLines int) (piece []byte, line int64, err error) {
 	line = s.line
 	// After a long row much is left over, and copying all of it each time would take quadratic time.
 	inPlace := len(s.rest) > size
@@ -61,12 +61,10 @@ func (s *splitter) next(buf []byte, size int) (piece []byte, line int64, err err
 				"the row is longer than %d MB; a quote may have been left open", record.MaxRecordSize>>20)}
 		}
 	}
-	if end > size {
-		// The rows after a long one could be too many for one batch.
-		t := tokenizer{dialect: s.dialect, text: text[:end]}
-		if _, err := t.row(); err == nil || errors.Is(err, errStrayQuote) {
-			end = t.at
-		}
+	lines := s.dialect.countLines(text[:end])
+	if lines > mostLines {
+		end = s.dialect.endWithin(text[:end], mostLines)
+		lines = s.dialect.countLines(text[:end])
 	}
 	if inPlace {
 		buf = append(buf[:0], text[:end]...)
@@ -74,10 +72,31 @@ func (s *splitter) next(buf []byte, size int) (piece []byte, line int64, err err
 	} else {
 		piece, s.rest = text[:end], append(s.rest[:0], text[end:]...)
 	}
-	if s.line += int64(bytes.Count(piece, []byte{s.dialect.eol})); s.ended && len(s.rest) == 0 {
+	if s.line += int64(lines); s.ended && len(s.rest) == 0 {
 		return piece, line, io.EOF
 	}
 	return piece, line, nil
+}
+
+func (d *dialect) countLines(text []byte) int { return bytes.Count(text, []byte{d.eol}) }
+
+// endWithin returns where the last row within the first lines of text ends, or else the first row.
+func (d *dialect) endWithin(text []byte, lines int) int {
+	rest, blank := text, " \t\r\n"+string(d.separator)
+	for range lines {
+		// Blank rows make no records, so any number of them fit.
+		if _, rest, _ = bytes.Cut(bytes.TrimLeft(rest, blank), []byte{d.eol}); len(rest) == 0 {
+			return len(text)
+		}
+	}
+	if end := d.lastRowEnd(text[:len(text)-len(rest)]); end > 0 {
+		return end
+	}
+	t := tokenizer{dialect: d, text: text}
+	if _, err := t.row(); err == nil || errors.Is(err, errStrayQuote) {
+		return t.at
+	}
+	return len(text)
 }
 
 // lastRowEnd returns where the last whole row in text ends, or 0. It skips from

@@ -1,9 +1,12 @@
 package json
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/weirflow/weir/flowfile/datefmt"
 	"github.com/weirflow/weir/flowfile/record"
@@ -133,6 +136,26 @@ func TestRoundTrip(t *testing.T) {
 
 func TestCoresGiveTheSameBytes(t *testing.T) {
 	recordtest.CheckCores(t, Format{Lines: true}, with)
+}
+
+func TestLimits(t *testing.T) {
+	want{Err: "line 2: the record has more than 16384 fields"}.Check(t, source("{}\n{"+recordtest.Numbered(`"%d":1,`, record.MaxFields)+`"a":1}`))
+	want{Err: "more than 16384 different fields"}.Check(t, source(strings.Repeat("{}", 255)+"{"+recordtest.Numbered(`"%d":1,`, record.MaxFields-1)+`"a":1}{"b":1}`))
+	want{Err: "line 1: values are nested more than 200 deep"}.Check(t, NewSource(recordtest.Endless("", `{"a":`), ReadOptions{}))
+}
+
+func TestAReadErrorIsNotBlamedOnTheJSON(t *testing.T) {
+	cause := errors.New("the archive is damaged")
+	for _, start := range []string{"", "[", `{"a":"x`, "{}\n", `{"a":{"b":[1`} {
+		for _, o := range []ReadOptions{{}, {Field: "b"}, {ReadOptions: record.ReadOptions{Sift: true}}} {
+			_, err := recordtest.Read(NewSource(func() (io.ReadCloser, error) {
+				return io.NopCloser(io.MultiReader(strings.NewReader("    "+start), iotest.ErrReader(cause))), nil
+			}, o))
+			if err == nil || err.Error() != cause.Error() {
+				t.Errorf("after %q: got %v", start, err)
+			}
+		}
+	}
 }
 
 func FuzzRead(f *testing.F) {

@@ -116,6 +116,9 @@ func (f *file) next() (piece, error) {
 }
 
 func (f *file) explain(err error) error {
+	if cause := f.lines.Err(); cause != nil && errors.Is(err, cause) {
+		return cause
+	}
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
 	if !ok {
 		if cause := errors.Unwrap(err); cause != nil {

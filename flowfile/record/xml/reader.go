@@ -42,6 +42,8 @@ var declaredEncoding = regexp.MustCompile(`^<\?xml[^>]*\sencoding\s*=\s*["']([^"
 // A declaration that is readable as it stands is in UTF-8, even if it says UTF-16.
 var isUnicode = regexp.MustCompile(`^(?i:utf)-?(8|16|32)`).Match
 
+var errTooManyAttributes = fmt.Errorf("an element has more than %d attributes", record.MaxFields)
+
 // spaces are all that XML takes for layout. A no-break space is content.
 const spaces = " \t\r\n"
 
@@ -110,6 +112,8 @@ func (f *file) next() (record.Value, int64, error) {
 			switch name := originalName(token.Name.Local); {
 			case f.pastRoot:
 				return record.Value{}, line, &record.Error{Line: line, Err: errors.New("the document has a second root element")}
+			case len(token.Attr) > record.MaxFields:
+				return record.Value{}, line, &record.Error{Line: line, Err: errTooManyAttributes}
 			case !f.inRoot && !f.options.RootIsRecord:
 				f.inRoot, f.root, f.rootAttributes = true, name, f.attributes(token).names
 				f.rootTag = f.lines.Text(f.decoder.InputOffset())
@@ -166,6 +170,9 @@ func (f *file) element(start xml.StartElement, depth int) (record.Value, error) 
 	if depth >= record.MaxDepth {
 		return record.Value{}, f.errorHere(fmt.Errorf("elements are nested more than %d deep", record.MaxDepth))
 	}
+	if len(start.Attr) > record.MaxFields {
+		return record.Value{}, f.errorHere(errTooManyAttributes)
+	}
 	if f.values += 1 + len(start.Attr); f.values > record.MaxValues {
 		return record.Value{}, f.errorHere(fmt.Errorf("the record has more than %d values", record.MaxValues))
 	}
@@ -173,6 +180,9 @@ func (f *file) element(start xml.StartElement, depth int) (record.Value, error) 
 	var text []byte
 	laidOut, hasText := false, false
 	for {
+		if depth == 0 && len(fields.names) > record.MaxFields {
+			return record.Value{}, f.errorHere(scan.ErrTooWide)
+		}
 		offset := f.decoder.InputOffset()
 		token, err := f.decoder.Token()
 		if err != nil {

@@ -97,6 +97,17 @@ func TestCoresGiveTheSameBytes(t *testing.T) {
 	})
 }
 
+func TestLimits(t *testing.T) {
+	attributes := recordtest.Numbered(` a%d=""`, record.MaxFields+1)
+	for text, reason := range map[string]string{
+		"<d>\n<r>" + recordtest.Numbered("<a%d/>", record.MaxFields+1): "line 2: the record has more than 16384 fields",
+		"<d" + attributes + ">":       "more than 16384 attributes",
+		"<d><r><a" + attributes + ">": "more than 16384 attributes",
+	} {
+		want{Err: reason}.Check(t, source(text, ReadOptions{}))
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for text := range inputs {
 		f.Add(text)

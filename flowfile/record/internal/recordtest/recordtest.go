@@ -3,6 +3,7 @@ package recordtest
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"runtime"
@@ -15,6 +16,33 @@ import (
 // Open returns an opener of text.
 func Open(text string) record.Opener {
 	return func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }
+}
+
+// Endless returns an opener of start, and then of more without an end.
+func Endless(start, more string) record.Opener {
+	return func() (io.ReadCloser, error) {
+		return io.NopCloser(io.MultiReader(strings.NewReader(start), &cycle{text: strings.Repeat(more, 4096)})), nil
+	}
+}
+
+type cycle struct {
+	text string
+	at   int
+}
+
+func (c *cycle) Read(p []byte) (int, error) {
+	n := copy(p, c.text[c.at:])
+	c.at = (c.at + n) % len(c.text)
+	return n, nil
+}
+
+// Numbered joins a format with one verb for each number below count.
+func Numbered(format string, count int) string {
+	var b strings.Builder
+	for i := range count {
+		fmt.Fprintf(&b, format, i)
+	}
+	return b.String()
 }
 
 // A Result is all that a source gave in its last pass.

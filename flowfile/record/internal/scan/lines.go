@@ -21,6 +21,7 @@ type Lines struct {
 	kept   []byte
 	offset int64
 	line   int64
+	err    error
 }
 
 // NewLines returns a Lines that reads from r.
@@ -28,10 +29,13 @@ func NewLines(r io.Reader) *Lines { return &Lines{r: r, line: 1} }
 
 func (l *Lines) Read(p []byte) (int, error) {
 	if len(l.kept) > record.MaxRecordSize {
-		return 0, &record.Error{Line: l.line, Err: ErrTooLong}
+		l.err = &record.Error{Line: l.line, Err: ErrTooLong}
+		return 0, l.err
 	}
 	n, err := l.r.Read(p[:min(len(p), ChunkSize)])
-	l.kept = append(l.kept, p[:n]...)
+	if l.kept = append(l.kept, p[:n]...); err != io.EOF { //nolint:errorlint // A wrapped EOF is input that was cut short.
+		l.err = err
+	}
 	return n, err
 }
 
@@ -58,3 +62,6 @@ func (l *Lines) StartsNewLine(offset int64) bool {
 
 // Text returns what lies between the offset of the last At and end.
 func (l *Lines) Text(end int64) string { return string(l.kept[:end-l.offset]) }
+
+// Err returns the error of the last Read, which a parser may have dressed up as its own. It is nil at the end.
+func (l *Lines) Err() error { return l.err }

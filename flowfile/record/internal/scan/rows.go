@@ -2,11 +2,15 @@ package scan
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/weirflow/weir/flowfile/record"
 	"github.com/weirflow/weir/flowfile/record/internal/infer"
 )
+
+// ErrTooWide is a record past record.MaxFields.
+var ErrTooWide = fmt.Errorf("the record has more than %d fields", record.MaxFields)
 
 // NewInput prepares what the readers of text formats have in common.
 func NewInput(rules infer.Rules) *Input {
@@ -41,6 +45,9 @@ type Rows struct {
 
 // Add takes one record, which starts on the given line.
 func (r *Rows) Add(v record.Value, line int64) error {
+	if len(v.Names()) > record.MaxFields {
+		return &record.Error{Line: line, Err: ErrTooWide}
+	}
 	if r.Seen != nil {
 		r.Seen.Add(v, &r.Input.Rules)
 	}
