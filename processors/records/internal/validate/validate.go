@@ -54,7 +54,8 @@ func NewChecker(in *record.Schema, rules Rules) *Checker {
 		}
 	}
 	if _, unused := record.Match(rules.Schema.Fields, in.Names()); rules.AllowExtra && unused != nil {
-		c.out = &record.Schema{Fields: slices.Clone(rules.Schema.Fields), Name: rules.Schema.Name}
+		// With more fields it is no longer the schema that a registry has under its name.
+		c.out = &record.Schema{Fields: slices.Clone(rules.Schema.Fields)}
 		c.columns = map[string]int{}
 		for i, f := range in.Fields {
 			if len(unused) > 0 && f.Name == unused[0] {
