@@ -125,8 +125,8 @@ func cached[T any](parse func(string) (T, error)) func(string) (T, error) {
 	}
 }
 
-func (c *call) text(i int, fallback string) setting[string] {
-	return settingOf(c, i, fallback, func(s string) (string, error) { return s, nil })
+func (c *call) text(i int) setting[string] {
+	return settingOf(c, i, "", func(s string) (string, error) { return s, nil })
 }
 
 func (c *call) integer(i int) setting[int] {

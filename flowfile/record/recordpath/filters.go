@@ -35,7 +35,7 @@ func not(c *call) evaluator {
 
 func textTest(holds func(text, part string) bool) func(*call) evaluator {
 	return func(c *call) evaluator {
-		subject, part := c.args[0], c.text(1, "")
+		subject, part := c.args[0], c.text(1)
 		return func(e *evaluation, here *Match) []Match {
 			part, ok := part(e, here)
 			return e.judge(subject.eval(e, here), func(v record.Value) bool { return ok && !isNull(v) && holds(v.String(), part) })

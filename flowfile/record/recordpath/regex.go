@@ -53,7 +53,7 @@ func replaceRegex(c *call) evaluator {
 // replacement reads a regular expression and the text to put in its place.
 func (c *call) replacement(regexAt, textAt int) setting[*javaregex.Replacement] {
 	c.raw(textAt)
-	pattern, text, name := c.regex(regexAt), c.text(textAt, ""), c.name
+	pattern, text, name := c.regex(regexAt), c.text(textAt), c.name
 	if c.args[regexAt].literal != nil && c.err == nil {
 		fixed, _ := pattern(nil, nil)
 		return settingOf(c, textAt, "", fixed.Replacement)

@@ -73,7 +73,7 @@ func substring(c *call) evaluator {
 
 func cut(find func(text, mark string) int, keep side) func(*call) evaluator {
 	return func(c *call) evaluator {
-		mark := c.text(1, "")
+		mark := c.text(1)
 		return c.each(func(e *evaluation, here *Match, v record.Value) (record.Value, error) {
 			mark, _ := mark(e, here)
 			s := v.String()
@@ -90,7 +90,7 @@ func cut(find func(text, mark string) int, keep side) func(*call) evaluator {
 }
 
 func replace(c *call) evaluator {
-	search, replacement := c.text(1, ""), c.text(2, "")
+	search, replacement := c.text(1), c.text(2)
 	return c.each(func(e *evaluation, here *Match, v record.Value) (record.Value, error) {
 		old, hasOld := search(e, here)
 		with, hasNew := replacement(e, here)
@@ -104,7 +104,7 @@ func replace(c *call) evaluator {
 
 func pad(where side) func(*call) evaluator {
 	return func(c *call) evaluator {
-		length, filler := c.integer(1), c.text(2, "")
+		length, filler := c.integer(1), c.text(2)
 		return c.eachOrNull(func(e *evaluation, here *Match, v record.Value) (record.Value, error) {
 			s := v.String()
 			length, _ := length(e, here)
@@ -169,7 +169,7 @@ func concat(c *call) evaluator {
 }
 
 func join(c *call) evaluator {
-	separator, args := c.text(0, ""), c.args[1:]
+	separator, args := c.text(0), c.args[1:]
 	return c.one(func(e *evaluation, here *Match) record.Value {
 		j := joiner{flatten: true}
 		j.separator, _ = separator(e, here)

@@ -68,18 +68,18 @@ type place struct {
 	byIndex map[int]*place
 }
 
-// find returns the place of a match below the root, and adds it if it is new.
-func (root *place) find(m *Match) *place {
+// find returns the place of a match below the record's own, p, and adds it if it is new.
+func (p *place) find(m *Match) *place {
 	const few = 8
 	if m.parent == nil {
-		return root
+		return p
 	}
-	outer := root.find(m.parent)
+	outer := p.find(m.parent)
 	if outer.byIndex != nil && m.index != absent {
 		if known := outer.byIndex[m.index]; known != nil {
 			return known
 		}
-	} else if i := slices.IndexFunc(outer.inner, func(p *place) bool { return p.match.index == m.index && p.match.Name == m.Name }); i >= 0 {
+	} else if i := slices.IndexFunc(outer.inner, func(q *place) bool { return q.match.index == m.index && q.match.Name == m.Name }); i >= 0 {
 		return outer.inner[i]
 	}
 	added := &place{match: m}
@@ -87,8 +87,8 @@ func (root *place) find(m *Match) *place {
 		outer.byIndex[m.index] = added
 	} else if len(outer.inner) > few {
 		outer.byIndex = map[int]*place{}
-		for _, p := range outer.inner {
-			outer.byIndex[p.match.index] = p
+		for _, q := range outer.inner {
+			outer.byIndex[q.match.index] = q
 		}
 	}
 	return added

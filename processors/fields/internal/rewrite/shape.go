@@ -21,9 +21,9 @@ type shape struct {
 type branch struct {
 	sort     record.Kind
 	declared *record.Type
-	scalars
-	fields *fieldShapes
-	elem   *shape
+	scalars  scalars
+	fields   *fieldShapes
+	elem     *shape
 }
 
 // sortOf counts all numbers as one sort.
@@ -138,7 +138,7 @@ func (b *branch) typeOf() *record.Type {
 		if elem := b.elem.typeOf(false); b.declared == nil || elem != b.declared.Elem {
 			return &record.Type{Kind: b.sort, Elem: elem}
 		}
-	case b.misfit:
+	case b.scalars.misfit:
 		return b.scalars.typeOf(b.sort)
 	}
 	return b.declared
