@@ -15,6 +15,7 @@ var written = map[string]string{
 	"EEE, d MMM yyyy hh:mm:ss.SS a Z": "Tue, 5 Mar 2024 09:07:08.12 AM +0000",
 	"EEEE MMMM d yyyy'T'HHmmssSSXXX":  "Tuesday March 5 2024T09070812Z",
 	"yyyy年M月d日 '1 o''clock' HHmmssSS": "2024年3月5日 1 o'clock 09070812",
+	"yyyyMMddHHmmssSS Z z":            "2024030509070812 +0000 UTC",
 	"yyyy-DDD QQQ kk:mm:ss[.SS] xxx":  "2024-065 Q1 09:07:08.12 +00:00",
 	"'['dd/LLL/yy K:m:s.SS a z']' VV": "[05/Mar/24 9:7:8.12 AM UTC] UTC",
 }

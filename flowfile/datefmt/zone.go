@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 	_ "time/tzdata" // Zones must work on a machine that has no list of them.
 )
@@ -102,7 +103,7 @@ func offsetField(zero string, form int) field {
 	return field{
 		match: match,
 		read: func(r *reading, text string) bool {
-			if r.zone, r.hasOffset = time.UTC, true; text != "Z" {
+			if r.zone, r.hasOffset = time.UTC, true; strings.Trim(text, "Z+-:0") != "" {
 				r.zone = offsetZone(text)
 			}
 			return r.zone != nil
