@@ -22,6 +22,7 @@ linters:
         - (io.ReadCloser).Close
         - (*os.File).Close
         - (*database/sql.Conn).Close
+        - (*database/sql.Rows).Close
         - (net.Listener).Close
         - fmt.Fprint
         - fmt.Fprintf

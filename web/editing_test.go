@@ -238,6 +238,7 @@ func TestAPreviewOfInvalidSettingsStillOffersTheColumns(t *testing.T) {
 		return c.send(http.StatusOK, "POST processors/convert/preview", fmt.Sprintf(`{"settings": {%s}, "sample": %s}`, settings, must(json.Marshal([]byte(sample)))))
 	}
 	c.wants(preview(`"properties": {"recordWriter": "nobody"}`, "a,b\n1,\n"), `{"name":"a","type":"long","why":"Every value is a whole number."}`, `"separated by commas"`, `[["1",null]]`, `"outputs":[]`)
+	c.wants(preview(`"type": "QueryRecord", "dynamic": {"success": "SELECT a FROM"}`, "a,b\n1,\n"), `[["1",null]]`, `"outputs":[]`)
 	c.wants(preview("", "a\n1,2\n"), "line 2")
 	c.wants(preview("", "n\n"+strings.Repeat("1\n", 10_001)), `"partial":true`, `"count":10000`)
 	c.wants(c.send(http.StatusUnprocessableEntity, "POST processors/put/preview", "{}"), "no outside effect")

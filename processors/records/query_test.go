@@ -1,6 +1,8 @@
 package records_test
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -74,5 +76,21 @@ func TestQuerySettings(t *testing.T) {
 		if err := proctest.New(t, records.Query(), settings).Problems(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %q", settings, err, want)
 		}
+	}
+}
+
+func TestQueryConcurrently(t *testing.T) {
+	t.Parallel()
+	var files []proctest.File
+	for i := range 12 {
+		// Each has a type of its own, and so needs another function in the database that they share.
+		files = append(files, jsonFile(fmt.Sprintf(`{"a":{"f%d":%[1]d}}`+"\n", i)))
+		files[i].Attributes["want"] = files[i].Content
+	}
+	const settings = "dynamic:\n  success: SELECT RPATH(a, '.') AS a FROM FLOWFILE\nschedule: {concurrentTasks: 4}\n"
+	writer := "properties: {recordWriter: " + service("JsonRecordSetWriter", "outputGrouping: output-oneline") + "}"
+	results := proctest.New(t, records.Query(), settings+writer).Run(files...).Files[processors.Success]
+	if len(results) != len(files) || slices.ContainsFunc(results, func(f proctest.File) bool { return f.Content != f.Attributes["want"] }) {
+		t.Errorf("got %v", results)
 	}
 }

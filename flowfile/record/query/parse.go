@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -39,6 +40,8 @@ type Select struct {
 	statement statement
 	// The keys of these maps are in lower case. columns has each name that could be a column's, as it was spelled.
 	columns map[string][]string
+	// unqualified has those that stand without a dot.
+	unqualified map[string]bool
 	// aliases gives the column that a name stands for, or "" if it is anything else.
 	aliases map[string]string
 	// calls has the uses of RPATH whose type the data decides, by their place in the statement.
@@ -99,11 +102,12 @@ func parse(text, decimal string) (*Select, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Select{statement: tokens, columns: map[string][]string{}, aliases: map[string]string{}, calls: map[int]*pathUse{}}
+	s := &Select{statement: tokens, columns: map[string][]string{}, unqualified: map[string]bool{}, aliases: map[string]string{}, calls: map[int]*pathUse{}}
 	if err := s.walk(map[string]any(root), []string{table}); err != nil {
 		return nil, err
 	}
-	s.picksRows = s.stars == 1 && root.picksRows()
+	// A record as a whole would show the number that picking adds to it.
+	s.picksRows = s.stars == 1 && root.picksRows() && !s.unqualified[strings.ToLower(cmp.Or(root.child("from_table").text("alias"), table))]
 	return s, nil
 }
 
@@ -145,18 +149,17 @@ func (n node) hasOnly(keys ...string) bool {
 	return true
 }
 
-func syntaxTree(text string) (node, error) {
+func syntaxTree(text string) (tree node, err error) {
 	db, err := sql.Open("duckdb", connection+"&enable_external_access=false")
 	if err != nil {
 		return nil, err
 	}
-	defer db.Close()
+	defer func() { err = errors.Join(err, db.Close()) }()
 	var serialized []byte
 	const serialize = "SELECT json_serialize_sql(?::VARCHAR, skip_default := true, skip_empty := true, skip_null := true)::VARCHAR"
 	if err := db.QueryRow(serialize, text).Scan(&serialized); err != nil { //nolint:noctx // Parsing cannot be interrupted.
 		return nil, explain(err)
 	}
-	var tree node
 	if err := json.Unmarshal(serialized, &tree); err != nil {
 		return nil, err
 	}
@@ -225,7 +228,9 @@ func (s *Select) note(n node) error {
 			s.columns[source] = append(s.columns[source], name)
 		}
 	}
-	s.alias(n.text("alias"), source)
+	if s.alias(n.text("alias"), source); len(names) == 1 {
+		s.unqualified[source] = true
+	}
 	for _, name := range slices.Concat(n.texts("column_name_alias"), n.texts("aliases")) {
 		s.alias(name, "")
 	}

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/duckdb/duckdb-go/v2"
 
@@ -50,6 +51,11 @@ type run struct {
 // Select runs a query and calls use with the result. If it calls use again, what
 // that has made so far is void. An error from the input is returned as it is.
 func (e *Engine) Select(ctx context.Context, s *Select, in Input, use func(record.Batches) error) error {
+	for _, t := range s.statement.values() {
+		if !utf8.ValidString(t.value.Eval(in.Attributes)) {
+			return fmt.Errorf("%s is not text in UTF-8", t.value)
+		}
+	}
 	r := &run{Select: s, engine: e, in: in, materialized: s.reads > 1}
 	for {
 		if r.survey == nil && (r.loose || len(s.calls) > 0) {
@@ -193,7 +199,7 @@ func (r *run) function(ctx context.Context, conn *sql.Conn, at int, types *typeS
 var (
 	missingColumn = regexp.MustCompile(`(?:Referenced column|does not have a column named) "(.*?)"(?: not found|$|\n)`)
 	suggestion    = regexp.MustCompile(`(?m)^(?:Did you mean|Candidate (?:Entries|bindings)).*`)
-	errorKind     = regexp.MustCompile(`^[\w ]+ Error: `)
+	errorKind     = regexp.MustCompile(`^[\w ]+ Error: (?:database/sql/driver: API error: )?`)
 	pathName      = regexp.MustCompile(`weir_path_\d+(?:_of)?`)
 )
 

@@ -115,6 +115,9 @@ func TestAnySelect(t *testing.T) {
 		`SELECT 'a--b' AS a, /* it's /* nested */ */ $$;'$$ AS b, E'\'' AS c, '$${x}' AS "$${y}"`, "{a:a--b,b:;',c:',${y}:${x}}",
 		`SELECT INTERVAL 1 DAY AS i, '{"n":12345678901234567890}'::JSON AS j, (1, 'a') AS t, [NULL] AS l, MAP {1: 2::TINYINT} AS m, 'x'::ENUM('x)', 'x') AS e, [1]::INT[1] AS f`,
 		`{i:1 day,j:{\n\:12345678901234567890},t:{EXPR$0:1,EXPR$1:a},l:[null],m:{1:2},e:x,f:[1]}`,
+		"SELECT * FROM FLOWFILE f WHERE len(json_keys(to_json(f))) <> 3", "",
+		"SELECT 'infinity'::DATE", "!cannot be infinity",
+		"SELECT '-infinity'::TIMESTAMP", "!cannot be infinity",
 		"SELECT kk FROM FLOWFILE", `!the input has no column "kk"; the nearest is "k"`,
 		"SELECT f.kk FROM FLOWFILE f", `!the input has no column "kk"; the nearest is "k"`,
 		"SELECT uper(k) FROM FLOWFILE", `!Did you mean "upper"`,
@@ -145,7 +148,7 @@ func TestRecordPaths(t *testing.T) {
 		"SELECT name FROM FLOWFILE WHERE RPATH_STRING(home, '/city') LIKE 'L%'", "{name:Bo}",
 		"SELECT RPATH_INT(home, '/floor') AS i, RPATH_LONG(home, '/zip') AS l, RPATH_DOUBLE(home, '/floor') AS d, RPATH_FLOAT(home, '/floor') AS f, RPATH_STRING(home, '/floor') AS s FROM FLOWFILE WHERE age = 7",
 		"{i:2,l:22100,d:2.0,f:2.0,s:2}",
-		"SELECT RPATH_DATE({'d': DATE '2020-03-01'}, '/d') AS a, RPATH_DATE(home, '/since') AS b FROM FLOWFILE LIMIT 1", "{a:1583020800000,b:1583020800000}",
+		"SELECT RPATH_DATE(home, 'toDate(/since, \"yyyy-MM-dd\")') AS a, RPATH_DATE(home, '/since') AS b FROM FLOWFILE LIMIT 1", "{a:1583020800000,b:1583020800000}",
 		"SELECT RPATH_STRING(a, '/state') AS s FROM FLOWFILE, UNNEST(addresses) t(a) WHERE age = 41 ORDER BY 1", "{s:NJ} {s:NY}",
 		"SELECT RPATH_STRING(MAP {'k': 'v'}, '.[''k'']') AS s", "{s:v}",
 		"SELECT RPATH_STRING(addresses, '/state') FROM FLOWFILE", `!RPATH_STRING(…, "/state"): the path selects 2 values`,
@@ -163,7 +166,7 @@ func TestAttributesStayValues(t *testing.T) {
 	d := newDatabase(t)
 	for name, value := range map[string]string{
 		"who": "O'Neil", "trick": "x' OR '1'='1", "code": "1 OR true", "min": "7", "part": "7.5", "zip": "0150", "day": "2024-02-28",
-		"field": "city", "it's": "a\x00\\b", "big": "123456789012345678901234567890", "minus": "-1",
+		"field": "city", "it's": "a\x00\\b", "big": "123456789012345678901234567890", "minus": "-1", "broken": "\xff",
 	} {
 		d.attributes = d.attributes.With(name, value)
 	}
@@ -183,6 +186,7 @@ func TestAttributesStayValues(t *testing.T) {
 		"SELECT * FROM FLOWFILE ${code}", "!an attribute is a value",
 		"SELECT E'${who}'", "!an attribute is a value",
 		"${code}", "!an attribute in it is a value",
+		"SELECT '${broken}'", "!${broken} is not text in UTF-8",
 		"SELECT $1", "!takes its values from attributes",
 	)
 }

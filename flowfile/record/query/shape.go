@@ -1,7 +1,9 @@
 package query
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"slices"
 	"strings"
@@ -226,6 +228,9 @@ func scalarOf(raw any, t *record.Type) (record.Value, error) {
 		return t.OfInt(raw.Int64()), nil
 	case time.Time:
 		v, _ := t.OfTime(raw)
+		if n := max(v.Int(), -v.Int()); n == math.MaxInt64 || n == math.MaxInt32 && t.Kind == record.Date {
+			return v, errors.New("a date or time cannot be infinity")
+		}
 		return v, nil
 	}
 	return record.Value{}, fmt.Errorf("a result of the Go type %T is not supported", raw)

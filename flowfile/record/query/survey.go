@@ -100,9 +100,10 @@ func (s *Select) columnReader(path, names []string) (rowReader, error) {
 // observe widens the branches of seen to hold v.
 func observe(seen *record.Type, v record.Value) {
 	kind := v.Kind()
-	if kind == record.Null {
+	switch kind {
+	case record.Null:
 		return
-	} else if kind == record.Int {
+	case record.Int:
 		kind = record.Long
 	}
 	at := slices.IndexFunc(seen.Branches, func(b *record.Type) bool { return b.Kind == kind })

@@ -138,7 +138,11 @@ func (a *API) draftStep(id string, settings processors.Value, onlyReader bool) (
 		for i, p := range c.Processors {
 			if p.ID == id && onlyReader {
 				reader := []processors.Property{{Key: "recordReader"}}
-				c.Processors[i].Properties = slices.DeleteFunc(p.Properties, func(s processors.Setting) bool { return processors.FindProperty(reader, s.Key) < 0 })
+				if t, err := a.Registry.Lookup(p.Type); err == nil && processors.FindProperty(t.Properties, reader[0].Key) >= 0 {
+					// The type itself may need more than a reader, such as a query.
+					c.Processors[i].Type, c.Processors[i].Dynamic = "ConvertRecord", nil
+				}
+				c.Processors[i].Properties = slices.DeleteFunc(slices.Clone(p.Properties), func(s processors.Setting) bool { return processors.FindProperty(reader, s.Key) < 0 })
 			}
 		}
 		return err
