@@ -46,6 +46,7 @@ func TestReadsInAZone(t *testing.T) {
 		{full, "2024-01-01 12:00 GMT+02:00", "2024-01-01 10:00"}, {full, "2024-01-01 12:00 BST", ""}, {full, "2024-07-01 12:00 CET", "2024-07-01 11:00"}, {full, "2024-01-01 12:00 Nowhere", ""},
 		{"hh:mm aX", "12:05 am+0530", "1969-12-31 18:35"}, {"hh:mm a", "13:05 PM", ""}, {"kkX", "24Z", "1970-01-01 00:00"},
 		{"yy QX", "68 3Z", "2068-07-01 00:00"}, {"yyX", "69Z", "1969-01-01 00:00"}, {"yyyy D", "2023 366", ""}, {"M/M", "1/2", ""},
+		{"zDX", "UTC65Z", "1970-03-06 00:00"}, {"VV", "Etc/GMT-5", "1969-12-31 19:00"}, {"VV", "EST5EDT", "1970-01-01 05:00"},
 	} {
 		p, err := Compile(c[0])
 		if err != nil {
@@ -116,9 +117,9 @@ func FuzzPattern(f *testing.F) {
 			return
 		}
 		// Digits with nothing between them can be cut in another place, but none may change.
-		text = string(p.Append(nil, when.UTC()))
-		if read, ok := p.Parse(text); ok && string(p.Append(nil, read)) != text {
-			t.Errorf("%q is read as %v, and written as %q", text, read, p.Append(nil, read))
+		text = string(p.Append(nil, when))
+		if read, ok := p.Parse(text); ok && string(p.Append(nil, read.UTC())) != text {
+			t.Errorf("%q is read as %v, and written as %q", text, read, p.Append(nil, read.UTC()))
 		}
 	})
 }

@@ -76,7 +76,8 @@ func InZone(clock time.Time, zone *time.Location) (t time.Time, ok bool) {
 }
 
 func zoneField(letter byte, count int) (f field, known bool) {
-	const zoneName = `[A-Z][\w/+-]*(?::\d\d)?|[+-]\d\d(?::?\d\d)?`
+	// A name has digits only as EST5EDT and GMT+5 do, so that it takes none from the next field.
+	const zoneName = `[A-Z][A-Za-z/_-]*(?:\d[CEMP]DT|[+-]\d\d?(?::?\d\d)?)?|[+-]\d\d(?::?\d\d)?`
 	switch {
 	case letter == 'X':
 		return offsetField("Z", min(count, 3)), true

@@ -67,6 +67,7 @@ var layouts = map[string]struct {
 	"empty":                 {"", want{}},
 	"two separators":        {"a,b,c;d\n1,2,3;4\n", want{Err: "set the reader's valueSeparator"}},
 	"mark in a quoted name": {"a,\"b;c\"\np;q,r\n", want{Rows: `{"a":"p;q","b;c":"r"}`}},
+	"tabs in all values":    {"a,b\nx\ty,z\n1\t2,3\n", want{Err: "could be the separator"}},
 	"decimal commas":        {"a;b\n1,5;1.234\n2;2.000\n", want{Rows: `{"a":1.5,"b":"1.234"} {"a":2,"b":"2.000"}`}},
 	"title over numbers":    {"Report\na,b\n1,x\n2,y\n", want{Rows: clean, Notes: titled("1", "2")}},
 	"title over a blank":    {"Report\n\na;b;c\np;q;r\ns;t;u\n", want{Rows: allText, Notes: titled("1", "3")}},
@@ -298,13 +299,23 @@ func TestCutsDoNotMatter(t *testing.T) {
 func checkTextComesBack(t *testing.T, text string) {
 	options := ReadOptions{AllText: true}
 	got, err := recordtest.Read(source(text, options))
-	if err != nil || len(got.Rows) == 0 {
+	// A zero byte at the start is refused as a sign of UTF-16.
+	if err != nil || len(got.Rows) == 0 || strings.Contains(got.Schema.Fields[0].Name, "\x00") {
 		return
 	}
 	written := recordtest.Write(t, Format{}, got.Schema, got.Rows)
-	if again, err := recordtest.Read(source(written, options)); err != nil || recordtest.JSON(again.Rows) != recordtest.JSON(got.Rows) {
+	again, err := recordtest.Read(source(written, options))
+	if err != nil && strings.Contains(err.Error(), "could be the separator") {
+		options.Separator = ","
+		again, err = recordtest.Read(source(written, options))
+	}
+	if err != nil || recordtest.JSON(again.Rows) != recordtest.JSON(got.Rows) {
 		t.Errorf("%s is written as %q and read back as %s, %v", recordtest.JSON(got.Rows), written, recordtest.JSON(again.Rows), err)
 	}
+}
+
+func TestAColumnNamedLikeASeparatorLineComesBack(t *testing.T) {
+	checkTextComesBack(t, "sep=,\nsep=;\nx\n")
 }
 
 func FuzzRead(f *testing.F) {

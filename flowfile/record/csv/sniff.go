@@ -13,7 +13,7 @@ import (
 
 const (
 	sampleRows = 50
-	// marks are the separators that are told apart. The first wins a tie.
+	// marks are the separators that are told apart. The first can win a tie.
 	marks = "\t,;|"
 )
 
@@ -85,6 +85,8 @@ type candidate struct {
 	even int
 	// splitsQuotes says that a cell of the header has a quote within it, as when the cut runs through a quoted one.
 	splitsQuotes bool
+	// titles counts the rows that would be passed over.
+	titles int
 }
 
 func newCandidate(separator string, rows []sampleRow, broken bool) candidate {
@@ -114,10 +116,11 @@ func chooseSeparator(text []byte, eol byte, o *ReadOptions) (separator, why stri
 			continue
 		}
 		rows, err := sample(newDialect(separator, eol, o), text, 1)
+		titles := 0
 		switch n, sign := countTitles(rows); {
 		case o.NoHeader || n == 0:
 		case sign != "":
-			rows = rows[n:]
+			rows, titles = rows[n:], n
 		case len(rows[0].cells) == 1 && newCandidate(separator, rows[n:], false).fit == 1:
 			doubt = fmt.Errorf("the first row could be a title above columns separated by %q, or the header of a single column; "+
 				"put a blank row below a title, or set the reader's valueSeparator to a mark that a single column lacks", separator)
@@ -125,6 +128,7 @@ func chooseSeparator(text []byte, eol byte, o *ReadOptions) (separator, why stri
 		if len(rows) > 0 && len(rows[0].cells) > 1 {
 			c := newCandidate(separator, rows, err != nil)
 			c.splitsQuotes = slices.ContainsFunc(rows[0].cells, func(c cell) bool { return !c.quoted && bytes.IndexByte(c.text, cmp.Or(o.Quote, '"')) >= 0 })
+			c.titles = titles
 			candidates = append(candidates, c)
 		}
 	}
@@ -145,7 +149,8 @@ func chooseSeparator(text []byte, eol byte, o *ReadOptions) (separator, why stri
 		return cmp.Compare(b.fit, a.fit)
 	}
 	slices.SortStableFunc(candidates, better)
-	if len(candidates) > 1 && better(candidates[0], candidates[1]) == 0 && candidates[0].separator != "\t" {
+	// Tabs are rare in values, so they win a tie, but not by taking the other's header for a title.
+	if len(candidates) > 1 && better(candidates[0], candidates[1]) == 0 && (candidates[0].separator != "\t" || candidates[0].titles > candidates[1].titles) {
 		return "", "", fmt.Errorf("both %q and %q could be the separator; set the reader's valueSeparator",
 			candidates[0].separator, candidates[1].separator)
 	}

@@ -71,6 +71,14 @@ type tokenizer struct {
 
 func (t *tokenizer) more() bool { return t.at < len(t.text) }
 
+// graver returns the first fault of a row, unless a later one takes the rest of the text with it.
+func graver(first, later error) error {
+	if first == nil || errors.Is(later, errUnclosedQuote) {
+		return later
+	}
+	return first
+}
+
 // row returns the next row, valid until the next call. A comment gives no cells.
 // After errStrayQuote and errUnclosedQuote, the tokenizer is at the row's end all the same.
 func (t *tokenizer) row() (_ []cell, fault error) {
@@ -88,8 +96,8 @@ func (t *tokenizer) row() (_ []cell, fault error) {
 		var c cell
 		if at < len(text) && text[at] == t.quote {
 			var err error
-			if c, at, err = t.quotedCell(at + 1); fault == nil || errors.Is(err, errUnclosedQuote) {
-				fault = err
+			if c, at, err = t.quotedCell(at + 1); err != nil {
+				fault = graver(fault, err)
 			}
 		} else {
 			start := at

@@ -71,7 +71,11 @@ func (f Format) NewWriter(out io.Writer, schema *record.Schema) (record.Writer, 
 			return nil, &record.Error{Field: field.Name, Err: err}
 		}
 	}
-	err := w.out.Text(string(header) + f.RecordSeparator)
+	if header = append(header, f.RecordSeparator...); separatorLine.Match(header) {
+		// A reader passes over one such line, quoted or not.
+		header = fmt.Appendf(nil, "sep=%.1s%s%s", f.Separator, f.RecordSeparator, header)
+	}
+	err := w.out.Text(string(header))
 	if lacking, ok := errors.AsType[encode.LackingError](err); ok {
 		if i := slices.IndexFunc(schema.Names(), func(name string) bool { return strings.ContainsRune(name, rune(lacking)) }); i >= 0 {
 			err = &record.Error{Field: schema.Fields[i].Name, Err: fmt.Errorf("%w, which is in the column's name", err)}

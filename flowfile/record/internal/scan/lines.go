@@ -33,7 +33,7 @@ func (l *Lines) Read(p []byte) (int, error) {
 		return 0, l.err
 	}
 	n, err := l.r.Read(p[:min(len(p), ChunkSize)])
-	if l.kept = append(l.kept, p[:n]...); err != io.EOF { //nolint:errorlint // A wrapped EOF is input that was cut short.
+	if l.kept = append(l.kept, p[:n]...); err != io.EOF {
 		l.err = err
 	}
 	return n, err
