@@ -15,7 +15,7 @@ const module = "github.com/weirflow/weir/"
 
 // layers lists the packages from the bottom up, as docs/architecture.md does. A * stands for any other folder there.
 var layers = [][]string{
-	{"flowfile", "flowfile/names", "flowfile/disk", "flowfile/datefmt", "flowfile/javaregex"},
+	{"flowfile", "flowfile/names", "flowfile/disk", "flowfile/datefmt", "flowfile/javaregex", "flowfile/jsonpath"},
 	{"flowfile/content", "flowfile/history", "flowfile/record", "flowfile/expr"},
 	{"flowfile/repo", "flowfile/record/*"},
 	{"processors"},
@@ -29,7 +29,7 @@ var layers = [][]string{
 }
 
 // siblings gives the one package of its own layer that a package may import.
-var siblings = map[string]string{"flowfile/record/query": "flowfile/record/recordpath"}
+var siblings = map[string]string{"flowfile/record/query": "flowfile/record/recordpath", "flowfile/jsonpath": "flowfile/javaregex"}
 
 // owners gives the only package that may import a library.
 var owners = map[string]string{
@@ -41,6 +41,7 @@ var owners = map[string]string{
 	"github.com/gorilla":         "web",
 	"github.com/spf13/cobra":     "cmd",
 	"github.com/dlclark":         "flowfile/javaregex",
+	"github.com/ohler55":         "flowfile/jsonpath",
 }
 
 // place returns the package that an internal one belongs to, and its layer or -1.
