@@ -88,13 +88,18 @@ func TestSettingsAreReadAsPeopleTypeThem(t *testing.T) {
 		{"{size: 1.5 GiB}", func(c *config) any { return c.Size }, "1.5 GB"},
 		{"{mode: first way}", func(c *config) any { return c.Mode }, "a-b"},
 		{`{mode: "<="}`, func(c *config) any { return c.Mode }, "<="},
-		{"{pattern: a|b}", func(c *config) any { return []bool{c.Pattern.Match("b"), c.Pattern.Match("ab")} }, "[true false]"},
+		{"{pattern: a|b}", func(c *config) any {
+			whole, _ := c.Pattern.Match("b")
+			part, _ := c.Pattern.Match("ab")
+			return []bool{whole, part}
+		}, "[true false]"},
 		{"{charset: cp1251}", func(c *config) any { return c.Charset.Encoding }, "Windows 1251"},
 		{`{rows: [a, {name: b, value: ""}, {Name: c, value: [1, 2]}]}`, func(c *config) any { return fmt.Sprintf("%q", c.Rows) }, `[{"a" []} {"b" [""]} {"c" ["1" "2"]}]`},
 		{"{greeter: shared}", func(c *config) any { return c.Greeter.greeting() }, "7"},
 		{"{greeter: {type: Greeter}}", func(c *config) any { return c.Greeter.greeting() }, "hello"},
 		{"{}\n    dynamic: {z: '${a}!', a: ''}", func(c *config) any {
-			return fmt.Sprint(c.Dynamic[0].Name, c.Dynamic[0].Value.Eval(flowfile.Attributes{}.With("a", "1")), c.Dynamic[1].Name)
+			value, _ := c.Dynamic[0].Value.Eval(&flowfile.FlowFile{Attributes: flowfile.Attributes{}.With("a", "1")})
+			return fmt.Sprint(c.Dynamic[0].Name, value, c.Dynamic[1].Name)
 		}, "z1!a"},
 	} {
 		c, err := build("properties: " + test.settings)
@@ -120,7 +125,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"{size: 5 pages}":            `size: "5 pages" is not a size`,
 		"{size: 99999999 TB}":        `size: "99999999 TB" is not a size`,
 		"{mode: sideways}":           `mode: unknown value "sideways"; choose from a-b, <>, <=`,
-		`{pattern: "*.csv"}`:         `pattern: "*.csv" is not a regular expression, such as .*\.csv`,
+		`{pattern: "*.csv"}`:         `pattern: the regular expression '*.csv' is not valid`,
 		"{charset: klingon}":         `charset: unknown character set "klingon"`,
 		"{rows: [a, {value: 1}]}":    "rows[2].name: it is required",
 		"{someText: bad}":            "someText: it is bad",

@@ -17,15 +17,15 @@ import (
 	"github.com/weirflow/weir/processors/internal/compressed"
 )
 
-// A RecordReader is a service that reads records from a FlowFile with the given attributes.
+// A RecordReader is a service that reads records from the content of f.
 type RecordReader interface {
-	Source(open record.Opener, attributes flowfile.Attributes) (record.Source, error)
+	Source(open record.Opener, f *flowfile.FlowFile) (record.Source, error)
 }
 
-// A RecordWriter is a service that writes the records of a FlowFile with the given attributes.
+// A RecordWriter is a service that writes the records that come from f.
 type RecordWriter interface {
 	// Format returns the format, and the schema to give the records or nil to keep theirs.
-	Format(attributes flowfile.Attributes) (record.Format, *record.Schema, error)
+	Format(f *flowfile.FlowFile) (record.Format, *record.Schema, error)
 }
 
 // RecordIO holds the properties of a processor that reads and writes records. Embed it in the config struct.
@@ -44,7 +44,7 @@ func (c RecordIO) Source(s Session, f *flowfile.FlowFile) (record.Source, error)
 	namedCompressed = namedCompressed && (byType == nil || f.Content.Size > 0)
 	open := opener(s, *f, namedCompressed || strings.HasSuffix(mimeType, "gzip") || strings.HasSuffix(mimeType, "zstd"))
 	if c.Reader != nil {
-		return c.Reader.Source(open, f.Attributes)
+		return c.Reader.Source(open, f)
 	}
 	if byType != nil {
 		return byType(open), nil

@@ -61,7 +61,7 @@ func (o *RecordOutput) open() (err error) {
 		service = j.config.Writer
 	}
 	if service != nil {
-		if format, schema, err = service.Format(j.FlowFile.Attributes); err != nil {
+		if format, schema, err = service.Format(j.FlowFile); err != nil {
 			return err
 		}
 	}

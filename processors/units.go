@@ -11,6 +11,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/ianaindex"
+
+	"github.com/weirflow/weir/flowfile/javaregex"
 )
 
 // Size is a number of bytes. As in NiFi, a KB has 1,024 of them.
@@ -80,27 +82,27 @@ func parseDuration(text string) (time.Duration, error) {
 	return 0, fmt.Errorf(`%q is not a time with a unit, such as "500 ms", "30 sec" or "5 min"`, text)
 }
 
-// A Pattern is a regular expression that has to match a whole text. While it is unset it matches nothing.
+// A Pattern is a regular expression in Java's notation. Regexp is nil while it is unset.
 type Pattern struct {
-	whole *regexp.Regexp
+	Regexp *javaregex.Pattern
 }
 
 // UnmarshalText compiles the pattern.
 func (p *Pattern) UnmarshalText(text []byte) (err error) {
-	if _, err = regexp.Compile(string(text)); err == nil {
-		p.whole, err = regexp.Compile(`^(?s:` + string(text) + `)$`)
-	}
-	if err != nil {
-		return fmt.Errorf(`%q is not a regular expression, such as .*\.csv: %s`, text, strings.TrimPrefix(err.Error(), "error parsing regexp: "))
-	}
-	return nil
+	p.Regexp, err = javaregex.Compile(string(text))
+	return err
 }
 
 // IsSet reports whether there is a pattern.
-func (p Pattern) IsSet() bool { return p.whole != nil }
+func (p Pattern) IsSet() bool { return p.Regexp != nil }
 
-// Match reports whether the pattern matches all of text.
-func (p Pattern) Match(text string) bool { return p.whole != nil && p.whole.MatchString(text) }
+// Match reports whether the pattern is set and matches all of text. The only error is a limit on backtracking.
+func (p Pattern) Match(text string) (bool, error) {
+	if p.Regexp == nil {
+		return false, nil
+	}
+	return p.Regexp.Matches(text)
+}
 
 // A Charset is a character set by any of its usual names. Encoding is nil while it is unset.
 type Charset struct {

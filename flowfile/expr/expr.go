@@ -86,7 +86,7 @@ func (t *Template) UnmarshalText(text []byte) (err error) {
 // String returns the template as it was written.
 func (t Template) String() string { return t.source }
 
-// Constant reports whether the template refers to no attribute.
+// Constant reports whether the template has the same value at every call.
 func (t Template) Constant() bool {
 	for _, p := range t.parts {
 		if p.isAttribute {
@@ -96,21 +96,53 @@ func (t Template) Constant() bool {
 	return true
 }
 
-// Eval fills in the template. An attribute that is not set is empty.
-func (t Template) Eval(attributes flowfile.Attributes) string { return t.EvalWith(attributes.Lookup) }
+// Text returns the value of a template that is Constant.
+func (t Template) Text() string {
+	text, _ := t.Eval(nil)
+	return text
+}
 
-// EvalWith is Eval for a processor that offers variables of its own beside the attributes.
-func (t Template) EvalWith(lookup func(name string) (value string, isSet bool)) string {
+// A Scope is what an expression can refer to. Each part may be nil.
+type Scope struct {
+	FlowFile *flowfile.FlowFile
+	// Variables are a processor's own, and hide attributes of the same name.
+	Variables func(name string) (value string, isSet bool)
+	// State answers getStateValue.
+	State func(name string) (value string, isSet bool)
+	// Quote changes the result of each expression, but not the text around it.
+	Quote func(result string) string
+}
+
+// Eval fills in the template for a FlowFile, which may be nil. An attribute that is not set is empty.
+func (t Template) Eval(f *flowfile.FlowFile) (string, error) { return t.EvalWith(Scope{FlowFile: f}) }
+
+// EvalWith is Eval for a processor that offers more than a FlowFile.
+func (t Template) EvalWith(s Scope) (string, error) {
 	var b strings.Builder
 	for _, p := range t.parts {
-		text := p.text
-		if p.isAttribute {
-			text, _ = lookup(p.text)
+		text, isSet := p.text, !p.isAttribute
+		if !isSet && s.Variables != nil {
+			text, isSet = s.Variables(p.text)
 		}
-		if len(t.parts) == 1 {
-			return text
+		if !isSet && s.FlowFile != nil {
+			text, isSet = s.FlowFile.Attributes.Lookup(p.text)
 		}
-		b.WriteString(text)
+		if isSet && p.isAttribute && s.Quote != nil {
+			text = s.Quote(text)
+		}
+		if isSet {
+			b.WriteString(text)
+		}
 	}
-	return b.String()
+	return b.String(), nil
+}
+
+// Test evaluates a condition. Null is false, and any result but true or false is an error.
+func (t Template) Test(s Scope) (bool, error) {
+	text, err := t.EvalWith(s)
+	text = strings.TrimSpace(text)
+	if isTrue := strings.EqualFold(text, "true"); err != nil || isTrue || text == "" || strings.EqualFold(text, "false") {
+		return isTrue, err
+	}
+	return false, fmt.Errorf("%s gives %q, which is neither true nor false", t, text)
 }

@@ -18,7 +18,7 @@ func TestEval(t *testing.T) {
 	f.Set("b c", "2")
 	for source, want := range filled {
 		template, err := Compile(source)
-		if got := template.Eval(f.Attributes); err != nil || got != want {
+		if got, _ := template.Eval(&f); err != nil || got != want {
 			t.Errorf("%q: got %q, %v, want %q", source, got, err, want)
 		}
 	}
@@ -40,7 +40,7 @@ func FuzzCompile(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, source string) {
 		template, err := Compile(source)
-		if !strings.Contains(source, "${") && (err != nil || !template.Constant() || template.Eval(flowfile.Attributes{}) != source) {
+		if !strings.Contains(source, "${") && (err != nil || !template.Constant() || template.Text() != source) {
 			t.Errorf("plain text %q was changed: %v", source, err)
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"io"
 	mathrand "math/rand/v2"
 	"slices"
@@ -85,7 +86,11 @@ func (g *generate) Process(ctx context.Context, s processors.Session) error {
 			f.Set(flowfile.MIMEType, g.MIMEType)
 		}
 		for _, attribute := range g.Attributes {
-			f.Set(attribute.Name, attribute.Value.Eval(f.Attributes))
+			value, err := attribute.Value.Eval(f)
+			if err != nil {
+				return fmt.Errorf("%s: %w", attribute.Name, err)
+			}
+			f.Set(attribute.Name, value)
 		}
 		if previous != nil && !g.UniqueFlowFiles && (g.CustomText == nil || g.CustomText.Constant()) {
 			f.Content = previous.Content
@@ -101,9 +106,12 @@ func (g *generate) Process(ctx context.Context, s processors.Session) error {
 func (g *generate) write(s processors.Session, f *flowfile.FlowFile) error {
 	var content io.Reader
 	if g.CustomText != nil {
-		text, err := g.CharacterSet.Encoding.NewEncoder().String(g.CustomText.Eval(f.Attributes))
+		text, err := g.CustomText.Eval(f)
+		if err == nil {
+			text, err = g.CharacterSet.Encoding.NewEncoder().String(text)
+		}
 		if err != nil {
-			return err
+			return fmt.Errorf("customText: %w", err)
 		}
 		content = strings.NewReader(text)
 	} else {

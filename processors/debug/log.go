@@ -76,8 +76,12 @@ func (l *logAttribute) log(ctx context.Context, s processors.Session, f *flowfil
 		fields = append(fields, slog.Int64("fileSize", f.Content.Size), slog.Time("lineageStartDate", f.Entered))
 	}
 	for name, value := range f.Attributes.All() {
-		if (l.only == nil || slices.Contains(l.only, name)) && l.OnlyPattern.Match(name) &&
-			!slices.Contains(l.ignore, name) && !l.IgnorePattern.Match(name) {
+		wanted, err := l.OnlyPattern.Match(name)
+		ignored, ignoreErr := l.IgnorePattern.Match(name)
+		if err := errors.Join(err, ignoreErr); err != nil {
+			return err
+		}
+		if wanted && !ignored && (l.only == nil || slices.Contains(l.only, name)) && !slices.Contains(l.ignore, name) {
 			fields = append(fields, slog.String(name, value))
 		}
 	}
@@ -90,7 +94,12 @@ func (l *logAttribute) log(ctx context.Context, s processors.Session, f *flowfil
 		}
 		fields = append(fields, slog.String("payload", payload))
 	}
-	message := strings.TrimSpace(l.LogPrefix.Eval(f.Attributes) + " FlowFile " + f.Get(flowfile.Filename))
+	prefix, err := l.LogPrefix.Eval(f)
+	if err != nil {
+		// A message is no reason to hold a FlowFile up.
+		prefix = "logPrefix: " + err.Error() + ";"
+	}
+	message := strings.TrimSpace(prefix + " FlowFile " + f.Get(flowfile.Filename))
 	if l.OutputFormat == "Single Line" || len(fields) == 0 {
 		s.Log().LogAttrs(ctx, l.level, message, fields...)
 		return nil

@@ -91,7 +91,7 @@ type deduplicate struct {
 
 func (d *deduplicate) handle(ctx context.Context, j *processors.RecordJob) error {
 	schema := j.In.Schema()
-	key, err := d.paths.For(j.FlowFile.Attributes, schema)
+	key, err := d.paths.For(j.FlowFile, schema)
 	if err != nil {
 		return err
 	}

@@ -43,15 +43,18 @@ func newAcrossFiles(c deduplicateConfig, paths pathkey.Paths) (*acrossFiles, err
 	case "none":
 		err = errors.Join(err, processors.Invalid("recordHashingAlgorithm", "a dataset holds digests, not whole keys; choose SHA-256 or SHA-512"))
 	}
-	if none := (flowfile.Attributes{}); c.Identifier.String() != "" && a.identify(none, []byte{0}) == a.identify(none, []byte{0xff}) {
+	low, lowErr := a.identify(nil, []byte{0})
+	if high, _ := a.identify(nil, []byte{0xff}); c.Identifier.String() != "" && lowErr == nil && low == high {
 		err = errors.Join(err, processors.Invalid("cacheIdentifier", "it lacks ${%s}, so all records of a FlowFile would have the same key", hashAttribute))
 	}
 	a.spec = history.Spec{Kind: "key", Field: cmp.Or(strings.Join(paths.Names(), ", "), "*"), Width: a.newHash().Size(), Source: c.Algorithm + " digests"}
 	return a, err
 }
 
-func (a *acrossFiles) identify(attributes flowfile.Attributes, digest []byte) string {
-	return a.identifier.Eval(attributes.With(hashAttribute, hex.EncodeToString(digest)))
+func (a *acrossFiles) identify(f *flowfile.FlowFile, digest []byte) (string, error) {
+	return a.identifier.EvalWith(expr.Scope{FlowFile: f, Variables: func(name string) (string, bool) {
+		return hex.EncodeToString(digest), name == hashAttribute
+	}})
 }
 
 func (a *acrossFiles) separate(ctx context.Context, t *task, key *pathkey.Key) error {
@@ -68,7 +71,11 @@ func (a *acrossFiles) separate(ctx context.Context, t *task, key *pathkey.Key) e
 	var total int64
 	err := eachKey(j.In, key, key.AppendLasting, func(key []byte, row int64) error {
 		if digest(key); a.identifier.String() != "" {
-			digest([]byte(a.identify(j.FlowFile.Attributes, entry)))
+			identifier, err := a.identify(j.FlowFile, entry)
+			if err != nil {
+				return err
+			}
+			digest([]byte(identifier))
 		}
 		entry, total = binary.BigEndian.AppendUint64(entry, uint64(row)), row+1
 		return sorter.Add(entry, nil)

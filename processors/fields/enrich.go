@@ -28,7 +28,7 @@ type enricher struct {
 func (l *lookup) enricher(t *table, j *processors.RecordJob) (_ *enricher, err error) {
 	e := &enricher{lookup: l, table: t}
 	compiled := func(p *path) *recordpath.Path {
-		own, ownErr := p.compiled(j.FlowFile.Attributes)
+		own, ownErr := p.compiled(j.FlowFile)
 		err = errors.Join(err, ownErr)
 		return own
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"log/slog"
 
-	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/record"
 	"github.com/weirflow/weir/processors"
 )
@@ -28,7 +27,7 @@ func KeyValueLookup() *processors.Type {
 			} else if !d.Value.Constant() {
 				problems = append(problems, processors.Invalid(d.Name, `a value cannot refer to attributes; write "$${" for those characters themselves`))
 			}
-			values[d.Name] = d.Value.Eval(flowfile.Attributes{})
+			values[d.Name] = d.Value.Text()
 		}
 		return values, errors.Join(problems...)
 	})

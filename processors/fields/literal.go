@@ -14,8 +14,8 @@ import (
 
 // A literal fills in a template for one place after another.
 type literal struct {
-	template   expr.Template
-	attributes flowfile.Attributes
+	template expr.Template
+	file     *flowfile.FlowFile
 	// root is the type of the records.
 	root *record.Type
 	made allowance
@@ -23,7 +23,7 @@ type literal struct {
 
 func (l *literal) valueAt(at *recordpath.Match, number int64) (record.Value, error) {
 	var old *string
-	text := l.template.EvalWith(func(name string) (string, bool) {
+	text, err := l.template.EvalWith(expr.Scope{FlowFile: l.file, Variables: func(name string) (string, bool) {
 		switch name {
 		case "field.name":
 			return at.Name, true
@@ -35,9 +35,11 @@ func (l *literal) valueAt(at *recordpath.Match, number int64) (record.Value, err
 		case "record.index":
 			return strconv.FormatInt(number, 10), true
 		}
-		return l.attributes.Lookup(name)
-	})
+		return "", false
+	}})
 	switch {
+	case err != nil:
+		return at.Value, err
 	case old != nil && text == *old:
 		return at.Value, nil
 	case at.IsRoot():

@@ -28,7 +28,7 @@ type path struct {
 // prepare compiles the path if it is the same for every FlowFile.
 func (p *path) prepare() (err error) {
 	if p.template.Constant() {
-		if p.fixed, err = compile(p.template.Eval(flowfile.Attributes{}), p.isTarget); err != nil {
+		if p.fixed, err = compile(p.template.Text(), p.isTarget); err != nil {
 			return processors.Invalid(p.property, "%v", err)
 		}
 	}
@@ -36,13 +36,17 @@ func (p *path) prepare() (err error) {
 }
 
 // compiled returns nil for a path that is not set.
-func (p *path) compiled(attributes flowfile.Attributes) (*recordpath.Path, error) {
+func (p *path) compiled(f *flowfile.FlowFile) (*recordpath.Path, error) {
 	if p == nil {
 		return nil, nil
 	} else if p.fixed != nil {
 		return p.fixed, nil
 	}
-	compiled, err := compile(p.template.Eval(attributes), p.isTarget)
+	var compiled *recordpath.Path
+	text, err := p.template.Eval(f)
+	if err == nil {
+		compiled, err = compile(text, p.isTarget)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", p.property, err)
 	}

@@ -85,12 +85,12 @@ func (all updates) apply(ctx context.Context, j *processors.RecordJob) error {
 	var read []*recordpath.Path
 	replaced := false
 	for _, u := range all {
-		value, err := u.value.compiled(j.FlowFile.Attributes)
+		value, err := u.value.compiled(j.FlowFile)
 		if err != nil {
 			return err
 		}
 		if value == nil {
-			steps = append(steps, u.toText(&literal{template: u.text, attributes: j.FlowFile.Attributes, root: root}))
+			steps = append(steps, u.toText(&literal{template: u.text, file: j.FlowFile, root: root}))
 		} else if steps = append(steps, u.toPath(value)); !replaced {
 			read = append(read, value)
 		}

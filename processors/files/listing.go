@@ -88,15 +88,23 @@ func (l *lister) walk(folder string) error {
 	if err != nil || repo.IsDataFolder(dir) {
 		return err
 	}
-	wanted := folder == "." || !l.PathFilter.IsSet() || l.PathFilter.Match(folder)
+	wanted := folder == "." || !l.PathFilter.IsSet()
+	if !wanted {
+		if wanted, err = l.PathFilter.Match(folder); err != nil {
+			return err
+		}
+	}
 	for _, entry := range entries {
 		var err error
 		switch name := entry.Name(); {
 		case l.IgnoreHiddenFiles && strings.HasPrefix(name, "."):
 		case entry.IsDir() && l.RecurseSubdirectories:
 			err = l.walk(path.Join(folder, name))
-		case wanted && l.FileFilter.Match(name):
-			err = l.consider(filepath.Join(dir, name), folder)
+		case wanted:
+			var matches bool
+			if matches, err = l.FileFilter.Match(name); matches {
+				err = l.consider(filepath.Join(dir, name), folder)
+			}
 		}
 		if !errors.Is(err, fs.ErrNotExist) {
 			l.fault = cmp.Or(l.fault, err)

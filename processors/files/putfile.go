@@ -136,12 +136,19 @@ func (p *putFile) Process(_ context.Context, s processors.Session) error {
 
 // target returns the absolute path of a FlowFile's file.
 func (p *putFile) target(f *flowfile.FlowFile) (string, error) {
-	dir, name := p.Directory.Eval(f.Attributes), p.FileName.Eval(f.Attributes)
+	dir, dirErr := p.Directory.Eval(f)
+	name, nameErr := p.FileName.Eval(f)
+	start := dir
+	if p.start != nil {
+		start, _ = p.start.Eval(f)
+	}
 	climbs := func(path string) int { return strings.Count("/"+strings.ReplaceAll(path, "/", "//")+"/", "/../") }
 	switch written := p.Directory.String(); {
+	case dirErr != nil || nameErr != nil:
+		return "", cmp.Or(dirErr, nameErr)
 	case name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/\x00"):
 		return "", fmt.Errorf("%q cannot be the name of a file", name)
-	case dir == "" || p.start != nil && p.start.Eval(f.Attributes) == "":
+	case start == "":
 		return "", fmt.Errorf("the directory %s names an attribute that is empty", written)
 	case climbs(dir) > climbs(written):
 		return "", fmt.Errorf("the directory %q leads out of its folder", dir)
@@ -204,7 +211,7 @@ func (p *putFile) fill(s processors.Session, f *flowfile.FlowFile, path string) 
 		return err
 	}
 	defer func() { err = cmp.Or(err, file.Close()) }()
-	if err := p.setAccess(file, f.Attributes); err != nil {
+	if err := p.setAccess(file, f); err != nil {
 		return err
 	}
 	// Large writes of whole pages cost the kernel least.
@@ -213,7 +220,9 @@ func (p *putFile) fill(s processors.Session, f *flowfile.FlowFile, path string) 
 	if err = cmp.Or(err, out.Flush()); err != nil {
 		return err
 	}
-	if text := p.LastModifiedTime.Eval(f.Attributes); text != "" {
+	if text, err := p.LastModifiedTime.Eval(f); err != nil {
+		return err
+	} else if text != "" {
 		modified, err := parseFileTime(text)
 		if err = cmp.Or(err, os.Chtimes(path, time.Time{}, modified)); err != nil {
 			return err
@@ -222,14 +231,20 @@ func (p *putFile) fill(s processors.Session, f *flowfile.FlowFile, path string) 
 	return file.Sync()
 }
 
-func (p *putFile) setAccess(file *os.File, attributes flowfile.Attributes) error {
-	if text := p.Permissions.Eval(attributes); text != "" {
-		mode, err := parsePermissions(text)
+func (p *putFile) setAccess(file *os.File, f *flowfile.FlowFile) error {
+	permissions, err := p.Permissions.Eval(f)
+	owner, ownerErr := p.Owner.Eval(f)
+	group, groupErr := p.Group.Eval(f)
+	if err := cmp.Or(err, ownerErr, groupErr); err != nil {
+		return err
+	}
+	if permissions != "" {
+		mode, err := parsePermissions(permissions)
 		if err = cmp.Or(err, file.Chmod(mode)); err != nil {
 			return err
 		}
 	}
-	uid, gid, err := ownerIDs(p.Owner.Eval(attributes), p.Group.Eval(attributes))
+	uid, gid, err := ownerIDs(owner, group)
 	if err != nil || uid < 0 && gid < 0 {
 		return err
 	}

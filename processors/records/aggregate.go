@@ -88,7 +88,7 @@ func (a *aggregateRecord) handle(ctx context.Context, j *processors.RecordJob) e
 	large, wide, alone := j.FlowFile.Content.Size > largeInput, false, false
 	scan := func(use func(record.Batches) error) error { return use(j.In) }
 	for ; ; scan = j.Rescan {
-		plan, err := aggregate.Compile(&a.Options, j.In.Schema(), j.FlowFile.Attributes, wide)
+		plan, err := aggregate.Compile(&a.Options, j.In.Schema(), j.FlowFile, wide)
 		if err != nil {
 			return err
 		}

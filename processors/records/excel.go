@@ -44,7 +44,7 @@ func ExcelReader() *processors.Type {
 		if c.Protection == "PASSWORD" && c.Password.Reveal() == "" {
 			err = errors.Join(err, processors.Invalid("password", "the protectionType needs one"))
 		}
-		if _, problem := c.startingRow(flowfile.Attributes{}); problem != nil && c.StartingRow.Constant() {
+		if _, problem := c.startingRow(nil); problem != nil && c.StartingRow.Constant() {
 			err = errors.Join(err, processors.Invalid("startingRow", "%v", problem))
 		}
 		r := &excelReader{reader{schema: schema}, c}
@@ -53,11 +53,14 @@ func ExcelReader() *processors.Type {
 }
 
 // startingRow returns 0 if none is set.
-func (c excelReaderConfig) startingRow(attributes flowfile.Attributes) (int64, error) {
+func (c excelReaderConfig) startingRow(f *flowfile.FlowFile) (int64, error) {
 	if c.StartingRow.String() == "" {
 		return 0, nil
 	}
-	text := c.StartingRow.Eval(attributes)
+	text, err := c.StartingRow.Eval(f)
+	if err != nil {
+		return 0, err
+	}
 	row, err := strconv.ParseInt(strings.TrimSpace(text), 10, 32)
 	if err != nil || row < 1 || row > lastRow {
 		return 0, fmt.Errorf("%q is not the number of a row; they go from 1 to %d", text, lastRow)
@@ -70,23 +73,26 @@ type excelReader struct {
 	config excelReaderConfig
 }
 
-func (r *excelReader) Source(open record.Opener, attributes flowfile.Attributes) (record.Source, error) {
+func (r *excelReader) Source(open record.Opener, f *flowfile.FlowFile) (record.Source, error) {
 	c := r.config
 	options := excel.ReadOptions{
 		ReadOptions: c.sifting(record.ReadOptions{InferDecimals: c.InferDecimals, Times: c.times()}),
 		NoHeader:    c.Strategy != headerStrategy, Password: c.Password.Reveal(),
 		ErrorCells: map[string]excel.ErrorCells{"empty": excel.ErrorsAsNull, "fail": excel.ErrorsFail}[c.ErrorCells],
 	}
-	for name := range strings.SplitSeq(c.Sheets.Eval(attributes), ",") {
+	sheets, err := c.Sheets.Eval(f)
+	if err != nil {
+		return nil, fmt.Errorf("requiredSheets: %w", err)
+	}
+	for name := range strings.SplitSeq(sheets, ",") {
 		if name = strings.TrimSpace(name); name != "" {
 			options.Sheets = append(options.Sheets, name)
 		}
 	}
-	var err error
-	if options.StartingRow, err = c.startingRow(attributes); err != nil {
+	if options.StartingRow, err = c.startingRow(f); err != nil {
 		return nil, fmt.Errorf("startingRow: %w", err)
 	}
-	options.Schema, err = r.schema.get(attributes)
+	options.Schema, err = r.schema.get(f)
 	return excel.NewSource(open, options), err
 }
 

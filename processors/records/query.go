@@ -96,7 +96,7 @@ func (s routeNoter) Fail(f *flowfile.FlowFile, reason error) {
 
 func (q *queryRecord) handle(ctx context.Context, j *processors.RecordJob) error {
 	j.KeepOriginal(original)
-	in, scanned := query.Input{Attributes: j.FlowFile.Attributes, TempDir: j.Session.TempDir()}, false
+	in, scanned := query.Input{FlowFile: j.FlowFile, TempDir: j.Session.TempDir()}, false
 	in.Scan = func(use func(record.Batches) error) error {
 		if scanned {
 			return j.Rescan(use)

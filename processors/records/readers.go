@@ -27,8 +27,8 @@ func (c registryConfig) newReader(strategy string, text expr.Template, source fu
 	return &reader{schema: schema, source: source}, err
 }
 
-func (r *reader) Source(open record.Opener, attributes flowfile.Attributes) (record.Source, error) {
-	schema, err := r.schema.get(attributes)
+func (r *reader) Source(open record.Opener, f *flowfile.FlowFile) (record.Source, error) {
+	schema, err := r.schema.get(f)
 	return r.source(open, schema), err
 }
 

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/names"
 	"github.com/weirflow/weir/flowfile/record"
 	"github.com/weirflow/weir/flowfile/record/avro"
@@ -47,7 +46,7 @@ func (r avroRegistry) add(d processors.Dynamic) error {
 	if !d.Value.Constant() {
 		return errors.New(`a registry's schema cannot refer to attributes; write "$${" for those characters themselves`)
 	}
-	schema, err := avro.ParseSchema(d.Value.Eval(flowfile.Attributes{}))
+	schema, err := avro.ParseSchema(d.Value.Text())
 	if err == nil {
 		schema.Name, r[d.Name] = d.Name, schema
 	}

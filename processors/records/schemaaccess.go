@@ -73,7 +73,7 @@ func newSchemaSource(strategy string, text expr.Template) (*schemaSource, error)
 // checked blames a property for a fault that every FlowFile would meet.
 func (s *schemaSource) checked(property string) (*schemaSource, error) {
 	if s.text.Constant() {
-		if _, err := s.get(flowfile.Attributes{}); err != nil {
+		if _, err := s.get(nil); err != nil {
 			return nil, processors.Invalid(property, "%v", err)
 		}
 	}
@@ -81,12 +81,14 @@ func (s *schemaSource) checked(property string) (*schemaSource, error) {
 }
 
 // get returns nil if no schema is set.
-func (s *schemaSource) get(attributes flowfile.Attributes) (*record.Schema, error) {
+func (s *schemaSource) get(f *flowfile.FlowFile) (*record.Schema, error) {
 	if s.text.String() == "" {
 		return nil, nil
 	}
-	text := s.text.Eval(attributes)
+	text, err := s.text.Eval(f)
 	switch last, isEmpty := s.last.Load(), strings.TrimSpace(text) == ""; {
+	case err != nil:
+		return nil, err
 	case s.registry != nil && isEmpty:
 		return nil, fmt.Errorf("the schema's name %s is empty; set that attribute, or schemaName", s.text)
 	case s.registry != nil:

@@ -66,12 +66,12 @@ func Validate() *processors.Type {
 // schemaless writes in a writer's format, but not with its schema.
 type schemaless struct{ processors.RecordWriter }
 
-func (w schemaless) Format(attributes flowfile.Attributes) (record.Format, *record.Schema, error) {
-	format, _, err := w.RecordWriter.Format(attributes)
-	if f, ok := format.(avro.Format); ok {
+func (w schemaless) Format(f *flowfile.FlowFile) (record.Format, *record.Schema, error) {
+	format, _, err := w.RecordWriter.Format(f)
+	if bare, ok := format.(avro.Format); ok {
 		// Nobody has the schema that bare records would need.
-		f.Bare = false
-		format = f
+		bare.Bare = false
+		format = bare
 	}
 	return format, nil, err
 }
@@ -82,7 +82,7 @@ type validator struct {
 }
 
 func (v *validator) prepare(f *flowfile.FlowFile, source record.Source) (record.Source, processors.RecordHandler, error) {
-	schema, err := v.schema.get(f.Attributes)
+	schema, err := v.schema.get(f)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -126,7 +126,10 @@ func (v *validator) part(j *processors.RecordJob, rules validate.Rules) error {
 	}
 	if bad.Count() > 0 {
 		bad.Attributes = bad.Attributes.With("record.error.message", faults.summary(bad.Count()))
-		if name := v.DetailsName.Eval(j.FlowFile.Attributes); name != "" {
+		name, nameErr := v.DetailsName.Eval(j.FlowFile)
+		if nameErr != nil {
+			return nameErr
+		} else if name != "" {
 			bad.Attributes = bad.Attributes.With(name, faults.text.String())
 		}
 	}

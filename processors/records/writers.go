@@ -25,8 +25,8 @@ type writer struct {
 	writes string
 }
 
-func (w *writer) Format(attributes flowfile.Attributes) (record.Format, *record.Schema, error) {
-	schema, err := w.schema.get(attributes)
+func (w *writer) Format(f *flowfile.FlowFile) (record.Format, *record.Schema, error) {
+	schema, err := w.schema.get(f)
 	return w.format, schema, err
 }
 

@@ -30,7 +30,7 @@ type chain struct {
 }
 
 // Source makes a chain the reader of a record job, whose own FlowFile it ignores. Each pass has a copy.
-func (c chain) Source(record.Opener, flowfile.Attributes) (record.Source, error) {
+func (c chain) Source(record.Opener, *flowfile.FlowFile) (record.Source, error) {
 	return func() (record.Reader, error) {
 		pass := c
 		pass.notes = map[string]string{}

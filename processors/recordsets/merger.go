@@ -28,7 +28,7 @@ func (m merger) Inspect(s processors.Session, f *flowfile.FlowFile) (facts bins.
 		return facts, nil
 	}
 	// The writer's schema can depend on attributes.
-	_, written, err := m.io.Writer.Format(f.Attributes)
+	_, written, err := m.io.Writer.Format(f)
 	if written != nil {
 		facts.Group += fingerprint(written)
 	}

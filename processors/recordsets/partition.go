@@ -83,7 +83,7 @@ type partitioner struct {
 }
 
 func partition(ctx context.Context, j *processors.RecordJob, paths pathkey.Paths, budget int64) error {
-	key, err := paths.For(j.FlowFile.Attributes, j.In.Schema())
+	key, err := paths.For(j.FlowFile, j.In.Schema())
 	if err != nil {
 		return err
 	}

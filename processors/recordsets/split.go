@@ -44,15 +44,18 @@ func Split() *processors.Type {
 		},
 		Pure: true,
 	}, func(c splitConfig) (processors.Processor, error) {
-		if _, err := c.size(flowfile.Attributes{}); err != nil && c.PerSplit.Constant() {
+		if _, err := c.size(nil); err != nil && c.PerSplit.Constant() {
 			return nil, processors.Invalid("recordsPerSplit", "%v", err)
 		}
 		return processors.EachRecordSet(c.RecordIO, c.split), nil
 	})
 }
 
-func (c splitConfig) size(attributes flowfile.Attributes) (int64, error) {
-	text := c.PerSplit.Eval(attributes)
+func (c splitConfig) size(f *flowfile.FlowFile) (int64, error) {
+	text, err := c.PerSplit.Eval(f)
+	if err != nil {
+		return 0, err
+	}
 	size, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
 	if err != nil || size < 1 {
 		return 0, fmt.Errorf("%s is not a whole number from 1 up", record.StringOf(text).Quoted())
@@ -61,7 +64,7 @@ func (c splitConfig) size(attributes flowfile.Attributes) (int64, error) {
 }
 
 func (c splitConfig) split(_ context.Context, j *processors.RecordJob) error {
-	size, err := c.size(j.FlowFile.Attributes)
+	size, err := c.size(j.FlowFile)
 	if err != nil {
 		return fmt.Errorf("recordsPerSplit: %w", err)
 	}

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/weirflow/weir/flowfile"
 )
 
 func FuzzTokenize(f *testing.F) {
@@ -15,14 +13,13 @@ func FuzzTokenize(f *testing.F) {
 		f.Add(seed)
 	}
 	const value = "'; \"\x00 --"
-	attributes := flowfile.Attributes{}.With("v", value)
 	f.Fuzz(func(t *testing.T, text string) {
 		tokens, err := tokenize(text)
 		if err != nil {
 			return
 		}
 		tokens.interpret("DECIMAL(1,0)")
-		sql, args := tokens.render(attributes, func(int) string { return "f" })
+		sql, args := tokens.render(slices.Repeat([]string{value}, len(tokens)), func(int) string { return "f" })
 		if strings.Contains(sql, value) || len(args) != len(tokens.values()) {
 			t.Errorf("%q became %q with %d parameters", text, sql, len(args))
 		}

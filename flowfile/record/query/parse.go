@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/expr"
 	"github.com/weirflow/weir/flowfile/record/recordpath"
 )
@@ -97,7 +96,7 @@ func parse(text, decimal string) (*Select, error) {
 		return nil, errNotSelect
 	}
 	tokens.interpret(decimal)
-	sketch, _ := tokens.render(flowfile.Attributes{}, func(at int) string { return pathMark + strconv.Itoa(at) })
+	sketch, _ := tokens.render(make([]string, len(tokens)), func(at int) string { return pathMark + strconv.Itoa(at) })
 	root, err := syntaxTree(sketch)
 	if err != nil {
 		return nil, err

@@ -24,8 +24,8 @@ const rowColumn = "weir row"
 // An Input is the FlowFile that a Select runs over.
 type Input struct {
 	// Scan calls use with all the records. It is called as often as needed, but never from within use.
-	Scan       func(use func(record.Batches) error) error
-	Attributes flowfile.Attributes
+	Scan     func(use func(record.Batches) error) error
+	FlowFile *flowfile.FlowFile
 	// TempDir takes scratch files.
 	TempDir string
 }
@@ -39,6 +39,8 @@ type run struct {
 	engine *Engine
 	in     Input
 	survey *survey
+	// values are those of the parameters, which have to be the same for every try.
+	values []string
 	// loose makes what has no values a NULL, which fits any use, in place of text.
 	loose bool
 	// materialized reads the input into the database first.
@@ -51,16 +53,20 @@ type run struct {
 // Select runs a query and calls use with the result. If it calls use again, what
 // that has made so far is void. An error from the input is returned as it is.
 func (e *Engine) Select(ctx context.Context, s *Select, in Input, use func(record.Batches) error) error {
+	r := &run{Select: s, engine: e, in: in, materialized: s.reads > 1}
 	for _, t := range s.statement.values() {
-		if !utf8.ValidString(t.value.Eval(in.Attributes)) {
+		value, err := t.value.Eval(in.FlowFile)
+		if err != nil {
+			return err
+		} else if !utf8.ValidString(value) {
 			return fmt.Errorf("%s is not text in UTF-8", t.value)
 		}
+		r.values = append(r.values, value)
 	}
-	r := &run{Select: s, engine: e, in: in, materialized: s.reads > 1}
 	for {
 		if r.survey == nil && (r.loose || len(s.calls) > 0) {
 			if err := in.Scan(func(records record.Batches) (err error) {
-				r.survey, err = s.survey(ctx, records, in.Attributes)
+				r.survey, err = s.survey(ctx, records, in.FlowFile)
 				return err
 			}); err != nil {
 				return err
@@ -145,7 +151,7 @@ func (r *run) feed(in record.Batches, types *typeSystem) (*feed, error) {
 
 // render returns the whole SQL, with the table FLOWFILE in front.
 func (r *run) render(ctx context.Context, conn *sql.Conn, f *feed, types *typeSystem) (_ string, args []any, err error) {
-	body, args := r.statement.render(r.in.Attributes, func(at int) string {
+	body, args := r.statement.render(r.values, func(at int) string {
 		name, nameErr := r.function(ctx, conn, at, types)
 		err = cmp.Or(err, nameErr)
 		return name

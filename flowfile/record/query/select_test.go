@@ -75,7 +75,7 @@ func (d *database) run(ctx context.Context, source record.Source, sql string) (r
 	if err != nil {
 		return nil, err
 	}
-	in := query.Input{Attributes: d.attributes, TempDir: d.dir, Scan: func(use func(record.Batches) error) error {
+	in := query.Input{FlowFile: &flowfile.FlowFile{Attributes: d.attributes}, TempDir: d.dir, Scan: func(use func(record.Batches) error) error {
 		return source.Scan(func(r record.Reader) error { return use(r) })
 	}}
 	err = d.engine.Select(ctx, s, in, func(result record.Batches) (err error) {

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,11 +19,11 @@ type survey struct {
 	found map[*pathUse]*record.Type
 }
 
-func (s *Select) survey(ctx context.Context, in record.Batches, attributes flowfile.Attributes) (*survey, error) {
+func (s *Select) survey(ctx context.Context, in record.Batches, f *flowfile.FlowFile) (*survey, error) {
 	fields, names := in.Schema().Fields, ColumnNames(in.Schema().Names())
 	sv := &survey{found: map[*pathUse]*record.Type{}}
-	for _, f := range fields {
-		sv.blank = append(sv.blank, f.Type.Kind == record.String || f.Type.Kind == record.Null)
+	for _, field := range fields {
+		sv.blank = append(sv.blank, field.Type.Kind == record.String || field.Type.Kind == record.Null)
 	}
 	readers, p := map[*pathUse]rowReader{}, newPaths(nil)
 	for _, use := range s.calls {
@@ -30,7 +31,7 @@ func (s *Select) survey(ctx context.Context, in record.Batches, attributes flowf
 			continue
 		}
 		var err error
-		if readers[use], err = s.reader(use, names, p, attributes); err != nil {
+		if readers[use], err = s.reader(use, names, p, f); err != nil {
 			return nil, err
 		}
 	}
@@ -52,19 +53,19 @@ func (s *Select) survey(ctx context.Context, in record.Batches, attributes flowf
 type rowReader func(b *record.Batch, row int) record.Value
 
 // reader returns what evaluates a call of RPATH outside the database.
-func (s *Select) reader(use *pathUse, names []string, p *paths, attributes flowfile.Attributes) (_ rowReader, err error) {
+func (s *Select) reader(use *pathUse, names []string, p *paths, f *flowfile.FlowFile) (_ rowReader, err error) {
 	var subject rowReader
 	if use.inner != nil {
-		subject, err = s.reader(use.inner, names, p, attributes)
+		subject, err = s.reader(use.inner, names, p, f)
 	} else {
 		subject, err = s.columnReader(use.column, names)
 	}
-	path := use.path.Eval(attributes)
+	path, pathErr := use.path.Eval(f)
 	return func(b *record.Batch, row int) record.Value {
 		// A fault counts only if the query gets as far as this row.
 		v, _ := p.evaluate(untypedPath, subject(b, row), path)
 		return v
-	}, err
+	}, cmp.Or(err, pathErr)
 }
 
 func indexFold(names []string, name string) int {

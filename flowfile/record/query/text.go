@@ -10,7 +10,6 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
-	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/expr"
 	"github.com/weirflow/weir/flowfile/record"
 )
@@ -128,7 +127,7 @@ func nextToken(text string) (t token, rest string, err error) {
 	if err != nil || !plain.Constant() {
 		return t, "", fmt.Errorf("in %s: an attribute is a value, so it stands alone or in plain single quotes, and cannot be a name", text[:end])
 	}
-	return token{kind: kind, text: plain.Eval(flowfile.Attributes{})}, text[end:], nil
+	return token{kind: kind, text: plain.Text()}, text[end:], nil
 }
 
 func afterComment(text string) (string, error) {
@@ -188,7 +187,7 @@ func quotedText(text string) (t token, rest string, err error) {
 		rest = rest[length:]
 	}
 	if t.value, err = expr.Compile(source.String()); t.value.Constant() {
-		return token{kind: verbatim, text: quoteText(t.value.Eval(flowfile.Attributes{}))}, rest[1:], err
+		return token{kind: verbatim, text: quoteText(t.value.Text())}, rest[1:], err
 	}
 	t.kind = textValue
 	return t, rest[1:], err
@@ -247,7 +246,7 @@ func (s statement) values() (values []token) {
 }
 
 // render returns the SQL and its parameters. function names what to call in place of an RPATH function.
-func (s statement) render(attributes flowfile.Attributes, function func(at int) string) (string, []any) {
+func (s statement) render(values []string, function func(at int) string) (string, []any) {
 	var sql strings.Builder
 	var args []any
 	for at, t := range s {
@@ -255,7 +254,7 @@ func (s statement) render(attributes flowfile.Attributes, function func(at int) 
 		case t.kind == pathCall:
 			sql.WriteString(function(at))
 		case t.number > 0:
-			value := t.value.Eval(attributes)
+			value := values[t.number-1]
 			if sql.WriteString(t.parameter(value)); t.number > len(args) {
 				args = append(args, duckdb.Typed(value, duckdb.TYPE_VARCHAR))
 			}

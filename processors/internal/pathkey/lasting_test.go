@@ -3,7 +3,6 @@ package pathkey_test
 import (
 	"testing"
 
-	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/expr"
 	"github.com/weirflow/weir/flowfile/record"
 	"github.com/weirflow/weir/processors"
@@ -28,7 +27,7 @@ func TestLastingKeysNeverChange(t *testing.T) {
 		"s\x02idls\x03007e": {{Name: "id", Value: path}},
 	} {
 		paths, _ := pathkey.New(properties)
-		key, _ := paths.For(flowfile.Attributes{}, schema)
+		key, _ := paths.For(nil, schema)
 		if got, err := key.AppendLasting(nil, &b, 0); string(got) != want || err != nil {
 			t.Errorf("got %q, %v, want %q", got, err, want)
 		}

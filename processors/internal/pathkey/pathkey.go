@@ -29,7 +29,7 @@ func New(properties []processors.Dynamic) (paths Paths, problems error) {
 		p := path{Dynamic: property}
 		if p.Value.Constant() {
 			var err error
-			if p.compiled, err = recordpath.Compile(p.Value.Eval(flowfile.Attributes{})); err != nil {
+			if p.compiled, err = recordpath.Compile(p.Value.Text()); err != nil {
 				problems = errors.Join(problems, processors.Invalid(p.Name, "%v", err))
 			}
 		}
@@ -66,12 +66,15 @@ type part struct {
 }
 
 // For prepares the paths for a FlowFile's records.
-func (paths Paths) For(attributes flowfile.Attributes, schema *record.Schema) (*Key, error) {
+func (paths Paths) For(f *flowfile.FlowFile, schema *record.Schema) (*Key, error) {
 	k := &Key{schema: schema, mixedType: record.Type{Kind: record.Union, Nullable: true}}
 	for _, p := range paths {
 		if p.compiled == nil {
-			var err error
-			if p.compiled, err = recordpath.Compile(p.Value.Eval(attributes)); err != nil {
+			text, err := p.Value.Eval(f)
+			if err == nil {
+				p.compiled, err = recordpath.Compile(text)
+			}
+			if err != nil {
 				return nil, fmt.Errorf("%s: %w", p.Name, err)
 			}
 		}

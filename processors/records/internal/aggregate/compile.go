@@ -23,13 +23,13 @@ type Plan struct {
 type compiler struct {
 	*Options
 	Plan
-	attributes flowfile.Attributes
+	file *flowfile.FlowFile
 }
 
 // Compile makes the query for input of the given schema. The options must have passed Check.
 // wide is for a second try after query.ErrOverflow.
-func Compile(o *Options, input *record.Schema, attributes flowfile.Attributes, wide bool) (*Plan, error) {
-	c := compiler{Options: o, attributes: attributes}
+func Compile(o *Options, input *record.Schema, f *flowfile.FlowFile, wide bool) (*Plan, error) {
+	c := compiler{Options: o, file: f}
 	c.input, c.RowNumber, c.wide, c.Wide = input, rowNumber, wide, wide
 	selected, groupBy, err := c.selectList()
 	where, whereErr := c.where()

@@ -18,7 +18,10 @@ func (c *compiler) condition(column string, f Condition, subject func(use) (oper
 	}
 	texts := make([]string, len(f.Values))
 	for i, template := range f.Values {
-		texts[i] = template.Eval(c.attributes)
+		var err error
+		if texts[i], err = template.Eval(c.file); err != nil {
+			return "", fmt.Errorf("the filter on %q: %w", column, err)
+		}
 	}
 	if strings.HasSuffix(f.Operator, "like") {
 		value, err := subject(matched)
