@@ -94,3 +94,14 @@ func TestQueryConcurrently(t *testing.T) {
 		t.Errorf("got %v", results)
 	}
 }
+
+func TestQueryReportsABadRecordOnce(t *testing.T) {
+	t.Parallel()
+	settings := "dynamic:\n  picked: SELECT * FROM FLOWFILE WHERE n > 1\n  total: SELECT SUM(n) AS n FROM FLOWFILE\nproperties: {recordReader: "
+	result := proctest.New(t, records.Query(), settings+service("CSVReader", "onBadRecord: fail-record")+"}").Run(csvFile("k,n\na,1\nb,2,3\nc,4\n"))
+	for relationship, want := range map[string]string{"picked": "k,n\nc,4\n", "total": "n\n5\n", processors.Failure: "b,2,3\n"} {
+		if got := result.One(t, relationship); !strings.HasSuffix(got.Content, want) || got.Attributes["QueryRecord.Route"] != relationship {
+			t.Errorf("%s has %v, want %q", relationship, got, want)
+		}
+	}
+}
