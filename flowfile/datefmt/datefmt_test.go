@@ -118,7 +118,9 @@ func FuzzPattern(f *testing.F) {
 		}
 		// Digits with nothing between them can be cut in another place, but none may change.
 		text = string(p.Append(nil, when))
-		if read, ok := p.Parse(text); ok && string(p.Append(nil, read.UTC())) != text {
+		read, ok := p.Parse(text)
+		// Digits right after a zone can be read as a part of its offset.
+		if _, offset := read.Zone(); ok && offset == 0 && string(p.Append(nil, read.UTC())) != text {
 			t.Errorf("%q is read as %v, and written as %q", text, read, p.Append(nil, read.UTC()))
 		}
 	})
