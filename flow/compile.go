@@ -44,7 +44,7 @@ func Load(file string, text []byte, registry *processors.Registry, adjust func(*
 
 // Compile checks a definition and builds its processors, without any I/O. Its error is Problems, and lists them all.
 func Compile(d *Definition, registry *processors.Registry) (*Plan, error) {
-	c := compile(d, registry)
+	c := compile(d, registry, false)
 	if err := c.err(); err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func Compile(d *Definition, registry *processors.Registry) (*Plan, error) {
 // their own steps from running. It fails if the flow does not hold together, as
 // when a connection lacks an end.
 func Draft(d *Definition, registry *processors.Registry) (*Plan, error) {
-	c := compile(d, registry)
+	c := compile(d, registry, true)
 	if err := c.broken.err(); err != nil {
 		return nil, err
 	}
@@ -63,10 +63,11 @@ func Draft(d *Definition, registry *processors.Registry) (*Plan, error) {
 	return c.plan, nil
 }
 
-func compile(d *Definition, registry *processors.Registry) *compiler {
+func compile(d *Definition, registry *processors.Registry, isDraft bool) *compiler {
 	d.NameConnections()
 	c := &compiler{
 		report: report{file: d.File}, broken: report{file: d.File}, plan: &Plan{Definition: d}, steps: map[string]*Step{}, nodes: map[string]bool{},
+		isDraft: isDraft,
 		builder: &processors.Builder{
 			Registry: registry, Parameters: map[string]string{}, Secrets: map[string]string{}, Services: map[string]processors.Component{},
 		},
@@ -98,7 +99,9 @@ func compile(d *Definition, registry *processors.Registry) *compiler {
 type compiler struct {
 	report
 	// broken repeats the problems that leave no flow to work with.
-	broken  report
+	broken report
+	// isDraft also reports the problems of disabled processors, for their forms.
+	isDraft bool
 	plan    *Plan
 	builder *processors.Builder
 	steps   map[string]*Step
@@ -119,7 +122,9 @@ func (c *compiler) blame(s *Step, where, under string, problems ...processors.Pr
 		if under != "" {
 			p.Property = strings.TrimSuffix(under+"."+p.Property, ".")
 		}
-		c.add(where, p)
+		if !s.Definition.Disabled || c.isDraft {
+			c.add(where, p)
+		}
 		s.Problems = append(s.Problems, p)
 	}
 }
@@ -194,7 +199,6 @@ func (c *compiler) step(p *Processor) *Step {
 	s := &Step{Definition: p, Terminated: map[string]bool{}, Fingerprint: c.fingerprint(p.Component)}
 	c.steps[p.ID] = s
 	c.node(where, p.Line, p.ID, p.Group)
-	c.blame(s, where, "schedule", processors.Decode(c.builder, &s.Schedule, p.Schedule, p.Line)...)
 	var problems []processors.Problem
 	if kind, isPlaceholder := strings.CutPrefix(p.Type, Placeholder); isPlaceholder {
 		problems = append(problems, problemf(p.Line, "it is a placeholder for %q, which could not be imported; replace or delete it", kind))
@@ -209,14 +213,7 @@ func (c *compiler) step(p *Processor) *Step {
 		s.Type = &processors.Type{Spec: processors.Spec{Type: p.Type}}
 		c.suspects = append(c.suspects, s)
 	}
-	if s.Schedule.Every == nil {
-		s.Schedule.Every = new(s.Type.Every)
-	}
-	if tasks := s.Schedule.ConcurrentTasks; s.Type.Serial && tasks > 1 {
-		c.blame(s, where, "schedule.concurrentTasks", problemf(p.Line, "%s runs one task at a time", s.Type.Type))
-	} else if tasks > maxConcurrentTasks {
-		c.blame(s, where, "schedule.concurrentTasks", problemf(p.Line, "the most is %d", maxConcurrentTasks))
-	}
+	c.schedule(s, where)
 	for _, name := range c.relationships(where, p.Line, s, p.Terminate) {
 		s.Terminated[name] = true
 	}

@@ -52,8 +52,10 @@ type Processor struct {
 	// Name is shown instead of the ID.
 	Name, Description string
 	processors.Component
-	// Schedule holds the settings of a Schedule.
-	Schedule []processors.Setting
+	// Schedule and Retry hold the settings of the types with those names.
+	Schedule, Retry []processors.Setting
+	// Disabled keeps it from starting, and its problems from making the flow invalid.
+	Disabled bool
 	// Terminate lists the relationships whose FlowFiles are dropped.
 	Terminate []string
 	// Position is where it is drawn, or nil to leave that to the layout.
@@ -137,8 +139,8 @@ type Connection struct {
 	From, To string
 	// Relationships is success if it is empty.
 	Relationships []string
-	// BackPressure holds the settings of a BackPressure.
-	BackPressure []processors.Setting
+	// BackPressure and Queue hold the settings of the types with those names.
+	BackPressure, Queue []processors.Setting
 	// Bends are the points that it is drawn through.
 	Bends []Point
 	Line  int

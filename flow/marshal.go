@@ -95,8 +95,12 @@ func (p Processor) value() processors.Value {
 	o.setText("type", p.Type)
 	o.setText("name", p.Name)
 	o.setText("description", p.Description)
+	if p.Disabled {
+		o.setText("disabled", "true")
+	}
 	o.setSettings(p.Component)
 	o.setFilled("schedule", object(p.Schedule).value())
+	o.setFilled("retry", object(p.Retry).value())
 	o.setFilled("terminate", texts(p.Terminate...))
 	o.setText("group", p.Group)
 	o.setFilled("position", p.Position.value())
@@ -112,6 +116,7 @@ func (c Connection) value() processors.Value {
 		o.setText("id", c.ID)
 	}
 	o.setFilled("backPressure", object(c.BackPressure).value())
+	o.setFilled("queue", object(c.Queue).value())
 	bends := texts()
 	for _, bend := range c.Bends {
 		bends.Items = append(bends.Items, bend.value())

@@ -2,7 +2,9 @@ package flow
 
 import (
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/weirflow/weir/processors"
 )
@@ -135,14 +137,22 @@ func (p *parser) fields(where, key string, v processors.Value) []processors.Sett
 
 func (p *parser) processor(id string, v processors.Value) Processor {
 	where := "processor " + id
-	keys := p.pick(where, v, "type", "name", "description", "properties", "dynamic", "schedule", "terminate", "position", "group")
+	keys := p.pick(where, v, "type", "name", "description", "properties", "dynamic", "schedule", "terminate", "position", "group", "retry", "disabled")
 	component, problems := processors.NewComponent(v.Line, keys[0], keys[3], keys[4])
 	p.addMisread(where, problems)
 	return Processor{
 		ID: id, Name: p.text(where, "name", keys[1]), Description: p.text(where, "description", keys[2]), Component: component,
 		Schedule: p.fields(where, "schedule", keys[5]), Terminate: p.texts(where, "terminate", keys[6]), Position: p.point(where, keys[7]),
-		Group: p.text(where, "group", keys[8]),
+		Group: p.text(where, "group", keys[8]), Retry: p.fields(where, "retry", keys[9]), Disabled: p.flag(where, "disabled", keys[10]),
 	}
+}
+
+func (p *parser) flag(where, key string, v processors.Value) bool {
+	i := slices.Index([]string{"", "true", "false", "yes", "no", "on", "off"}, strings.ToLower(p.text(where, key, v)))
+	if i < 0 {
+		p.addf(where, v.Line, "%s must be true or false", key)
+	}
+	return i%2 == 1
 }
 
 func (p *parser) group(id string, v processors.Value) Group {
@@ -184,7 +194,7 @@ func (p *parser) point(where string, v processors.Value) *Point {
 // connection is not ok if its ends cannot be read.
 func (p *parser) connection(v processors.Value) (c Connection, ok bool) {
 	const where = "connection"
-	keys, problems := v.Pick("from", "relationships", "to", "id", "backPressure", "bends")
+	keys, problems := v.Pick("from", "relationships", "to", "id", "backPressure", "bends", "queue")
 	from, to := keys[0], keys[2]
 	switch {
 	case from.Shape > processors.Scalar || to.Shape > processors.Scalar:
@@ -209,5 +219,6 @@ func (p *parser) connection(v processors.Value) (c Connection, ok bool) {
 	return Connection{
 		From: from.Text, Relationships: p.texts(where, "relationships", keys[1]), To: to.Text,
 		ID: p.text(where, "id", keys[3]), BackPressure: p.fields(where, "backPressure", keys[4]), Bends: bends, Line: v.Line,
+		Queue: p.fields(where, "queue", keys[6]),
 	}, true
 }

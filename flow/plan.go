@@ -2,7 +2,6 @@ package flow
 
 import (
 	"crypto/sha256"
-	"time"
 
 	"github.com/weirflow/weir/processors"
 )
@@ -29,6 +28,7 @@ type Step struct {
 	// Fingerprint is the same for two steps whose processors were built from the same settings.
 	Fingerprint [sha256.Size]byte
 	Schedule    Schedule
+	Retry       Retry
 	// Terminated holds the relationships whose FlowFiles are dropped on purpose.
 	Terminated map[string]bool
 	In, Out    []*Link
@@ -43,25 +43,11 @@ type Link struct {
 	From, To      *Step
 	Relationships []string
 	BackPressure  BackPressure
+	Queue         Queue
 }
 
 // InLoop reports whether a FlowFile that takes this link can come back to it.
 func (l *Link) InLoop() bool { return l.From.Loop != 0 && l.From.Loop == l.To.Loop }
-
-// A Schedule says when and how a processor runs.
-type Schedule struct {
-	// Every is never nil in a plan: it is the type's default if it was not set.
-	Every           *time.Duration `prop:"every" doc:"The time between runs. At 0 sec a processor runs whenever it has work."`
-	ConcurrentTasks int            `prop:"concurrentTasks" default:"1" min:"1" doc:"How many sessions may run at once. With more than one, FlowFiles can overtake each other."`
-	Penalty         time.Duration  `prop:"penalty" default:"30 sec" doc:"How long a penalized FlowFile waits."`
-	Yield           time.Duration  `prop:"yield" default:"1 sec" doc:"How long the processor pauses when it cannot work."`
-}
-
-// BackPressure says when a queue is full. The processor before it then does not run.
-type BackPressure struct {
-	Count int64           `prop:"count" default:"10000" min:"0" doc:"The number of FlowFiles; 0 is no limit."`
-	Size  processors.Size `prop:"size" default:"1 GB" doc:"The size of their content; 0 B is no limit."`
-}
 
 // inFlowOrder finds the loops with Tarjan's algorithm, which also puts the steps in order.
 func inFlowOrder(steps []*Step) []*Step {

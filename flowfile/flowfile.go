@@ -26,6 +26,8 @@ type FlowFile struct {
 	Content    Claim
 	// Entered is when the FlowFile, or its oldest ancestor, entered the flow.
 	Entered time.Time
+	// Created is when the FlowFile itself was made. A clone has its original's.
+	Created time.Time
 }
 
 // Get returns an attribute, or "" if it is not set.

@@ -30,11 +30,12 @@ func (d *decoder) configured(t *Type, c Component) *Type {
 	var list []Relationship
 	for i := 0; t.Routes != "" && i < len(c.Dynamic); i++ {
 		s := c.Dynamic[i]
-		if slices.ContainsFunc(t.Relationships, func(r Relationship) bool { return strings.EqualFold(r.Name, s.Key) }) {
+		switch {
+		case slices.ContainsFunc(t.Relationships, func(r Relationship) bool { return strings.EqualFold(r.Name, s.Key) }):
 			d.problem(s.Value.Line, s.Key, "%s has a relationship of that name already; choose another", t.Type)
-		} else if strings.TrimSpace(s.Key) == "" {
+		case strings.TrimSpace(s.Key) == "":
 			d.problem(s.Value.Line, "", "a dynamic property needs a name, which becomes that of its relationship")
-		} else {
+		default:
 			list = append(list, Relationship{Name: s.Key, Doc: t.Routes})
 		}
 	}

@@ -433,7 +433,7 @@ func stepNode(s *flow.Step) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			var templ_7745c5c3_Var25 = []any{"item node", templ.KV("junction", s.Type.Junction), templ.KV("invalid", s.Problems != nil)}
+			var templ_7745c5c3_Var25 = []any{"item node", templ.KV("junction", s.Type.Junction), templ.KV("invalid", s.Problems != nil && !s.Definition.Disabled)}
 			templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var25...)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -554,7 +554,7 @@ func stepNode(s *flow.Step) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if s.Problems != nil {
+		if s.Problems != nil && !s.Definition.Disabled {
 			short, full := whyInvalid(s)
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 42, "<footer><span class=\"why\" title=\"")
 			if templ_7745c5c3_Err != nil {

@@ -33,3 +33,33 @@ processors:
 		t.Errorf("before:\n%s\nafter:\n%s", before, after)
 	}
 }
+
+func TestRetryCronAndQueueOrderAreSetInForms(t *testing.T) {
+	_, s := serveFlow(t, `version: 1
+processors:
+  make: {type: GenerateFlowFile, position: [0, 0]}
+  log: {type: LogAttribute, terminate: [success], position: [400, 0]}
+connections: [{from: make, to: log}]`)
+	b := openBrowser(t, s)
+	b.doubleClick(queue("make->log"))
+	b.click(`[data-key="prioritizers"] [data-row="add"]`)
+	b.choose(`[data-key="prioritizers"] li select`, "newestFirst")
+	b.fill(`[data-key="expiration"] input`, "5 min")
+	b.screenshots("queue")
+	b.apply()
+	b.doubleClick(node("log"))
+	b.click(`[data-tab="general"]`)
+	b.click(`[data-key="disabled"] input`)
+	b.fill(`[data-key="cron"] input`, "0 30 6 ? * MON-FRI")
+	b.click(`[data-key="retry"] input[value="success"]`)
+	b.screenshots("schedule")
+	b.apply()
+	b.sees(node("log") + `[data-state="disabled"]`)
+	b.screenshots("disabled")
+	got := strings.Join(strings.Fields(s.yaml()), " ")
+	for _, want := range []string{"disabled: true schedule: cron: 0 30 6 ? * MON-FRI retry: relationships: [success]", "queue: {prioritizers: [{order: newestFirst}], expiration: 5 min}"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%s lacks %s", got, want)
+		}
+	}
+}

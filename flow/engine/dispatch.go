@@ -112,6 +112,14 @@ func (e *Engine) dispatch(now time.Time) (next time.Time, idle bool) {
 		e.keepInput(n, nil)
 		return n.tasks == 0
 	})
+	for _, l := range e.links {
+		due := e.expire(l, now)
+		// A single run does not wait for a FlowFile to expire, but does clear away those that have.
+		if !e.once || !due.IsZero() && isDue(l.queue.Expiry(), now) {
+			next = earliest(next, due)
+		}
+	}
+	idle = idle && e.repo.Settled()
 	for _, n := range e.nodes {
 		next = earliest(next, e.dispatchNode(n, now))
 		idle = idle && n.tasks == 0
@@ -144,7 +152,23 @@ func (e *Engine) dispatchNode(n *node, now time.Time) time.Time {
 	if !wanted || n.held {
 		return time.Time{}
 	}
-	for n.tasks < n.Schedule.ConcurrentTasks && !e.hasGivenUp(n) {
+	if !e.hasCron(n) || n.started != n.processor {
+		return e.launchTasks(n, now, n.Schedule.ConcurrentTasks)
+	}
+	if n.tasks >= n.Schedule.ConcurrentTasks {
+		// The end of a task brings the next look, and any firing that was missed.
+		return time.Time{}
+	}
+	next, fires := e.fires(n, now)
+	if fires {
+		next = earliest(next, e.launchTasks(n, now, n.tasks+1))
+	}
+	return next
+}
+
+// launchTasks gives a node up to most tasks, and returns what dispatchNode does.
+func (e *Engine) launchTasks(n *node, now time.Time, most int) time.Time {
+	for n.tasks < most && !e.hasGivenUp(n) {
 		due, has := e.nextWork(n, now)
 		switch {
 		case !has:
@@ -162,7 +186,7 @@ func (e *Engine) dispatchNode(n *node, now time.Time) time.Time {
 			s.cancel()
 			break
 		}
-		n.pausedUntil = now.Add(*n.Schedule.Every)
+		n.pausedUntil, n.cron.continues = now.Add(*n.Schedule.Every), false
 		e.launchSession(s, false)
 	}
 	return time.Time{}

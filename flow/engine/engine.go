@@ -32,7 +32,7 @@ var (
 	// ErrNotFound is returned for an id that the flow does not have.
 	ErrNotFound = errors.New("the flow has no such processor or connection")
 	// ErrInvalid is returned for a processor that cannot run as it is set up.
-	ErrInvalid = errors.New("the processor is invalid")
+	ErrInvalid = errors.New("the processor cannot start")
 )
 
 // Options tune an engine. The zero value gives the defaults.
@@ -66,6 +66,8 @@ type Engine struct {
 	retired []*node
 	byID    map[string]*node
 	links   []*link
+	// expired counts by connection.
+	expired map[string]int64
 	// once marks a single run, and closing that all processors are being stopped.
 	once, closing bool
 	// lastPause is when a source last lacked disk space.
@@ -78,7 +80,7 @@ type Engine struct {
 func New(r *repo.Repo, options Options) *Engine {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	options.MinFree = cmp.Or(options.MinFree, DefaultMinFree)
-	return &Engine{repo: r, options: options, wake: make(chan struct{}, 1), plan: &flow.Plan{Definition: &flow.Definition{}}}
+	return &Engine{repo: r, options: options, wake: make(chan struct{}, 1), expired: map[string]int64{}, plan: &flow.Plan{Definition: &flow.Definition{}}}
 }
 
 // Plan returns the flow, which the caller must not change.
@@ -113,7 +115,10 @@ func (e *Engine) switchNodes(running bool, ids []string) (repo.Ticket, error) {
 	if i := slices.IndexFunc(nodes, (*node).isInvalid); running && len(ids) > 0 && i >= 0 {
 		return 0, fmt.Errorf("%w: %w", ErrInvalid, nodes[i].Problems[0])
 	}
-	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool { return running && n.isInvalid() })
+	if running && len(ids) > 0 && slices.ContainsFunc(nodes, func(n *node) bool { return n.Definition.Disabled }) {
+		return 0, fmt.Errorf("%w: it is disabled", ErrInvalid)
+	}
+	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool { return running && (n.isInvalid() || n.Definition.Disabled) })
 	for _, n := range nodes {
 		n.setRunning(running)
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -47,7 +48,7 @@ func (e *Engine) LoadIf(plan *flow.Plan, approve func() error) error {
 	// A processor that is deleted and comes back, or whose id is used again, does not start by itself.
 	_, err = e.repo.Submit(func(c *repo.Commit) {
 		for id := range remembered {
-			if e.byID[id] == nil && e.options.Remember {
+			if n := e.byID[id]; (n == nil || n.Definition.Disabled) && e.options.Remember {
 				c.SetState(runningScope, id, nil)
 			}
 		}
@@ -101,12 +102,16 @@ func sameStep(a, b *flow.Step) bool {
 	first.Every, second.Every = nil, nil
 	return a.Fingerprint == b.Fingerprint && (len(a.Problems) > 0) == (len(b.Problems) > 0) &&
 		first == second && *a.Schedule.Every == *b.Schedule.Every && maps.Equal(a.Terminated, b.Terminated) &&
+		a.Definition.Disabled == b.Definition.Disabled && reflect.DeepEqual(a.Retry, b.Retry) &&
 		slices.EqualFunc(a.In, b.In, sameLink) && slices.EqualFunc(a.Out, b.Out, sameLink)
 }
 
 // rewire is called with the lock held.
 func (e *Engine) rewire(plan *flow.Plan, remembered map[string][]byte) {
 	old := e.byID
+	for _, l := range e.links {
+		l.queue.SetPolicy(repo.Policy{})
+	}
 	e.plan, e.nodes, e.links, e.byID = plan, nil, nil, map[string]*node{}
 	for _, step := range plan.Steps {
 		id := step.Definition.ID
@@ -118,6 +123,8 @@ func (e *Engine) rewire(plan *flow.Plan, remembered map[string][]byte) {
 		if n.wiring == nil || n.Fingerprint != step.Fingerprint || n.processor.Processor == nil {
 			n.processor = &instance{step.Processor}
 		}
+		// Enabling it again does not start it.
+		n.running = n.running && !step.Definition.Disabled
 		n.wiring = &wiring{Step: step, routes: map[string][]*link{}}
 		e.nodes, e.byID[id] = append(e.nodes, n), n
 	}
@@ -131,6 +138,7 @@ func (e *Engine) rewire(plan *flow.Plan, remembered map[string][]byte) {
 	for _, planned := range plan.Links {
 		from, to := e.byID[planned.From.Definition.ID], e.byID[planned.To.Definition.ID]
 		l := &link{Link: planned, queue: e.repo.Queue(planned.ID), to: to}
+		l.queue.SetPolicy(policyOf(l.Queue))
 		e.links, from.out, to.in = append(e.links, l), append(from.out, l), append(to.in, l)
 		for _, name := range l.Relationships {
 			from.routes[name] = append(from.routes[name], l)

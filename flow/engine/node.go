@@ -50,6 +50,7 @@ type node struct {
 	sessions      map[*session]bool
 	// pausedUntil is set by the schedule, by yields and by backing off.
 	pausedUntil time.Time
+	cron        cronClock
 	nextInput   int
 	// batch shrinks to 1 after an error, so that one FlowFile cannot spoil the others' sessions.
 	batch int
@@ -88,16 +89,17 @@ func (e *Engine) newNode(id string) *node {
 	}
 }
 
-func (n *node) isInvalid() bool { return len(n.Problems) > 0 }
+func (n *node) isInvalid() bool { return len(n.Problems) > 0 && !n.Definition.Disabled }
 
 // shouldRun stays true to the user's wish: a node that an edit made invalid runs again once it is mended.
 func (n *node) shouldRun() bool {
-	return !n.isInvalid() && (n.running && !n.Type.Junction || n.Type.Junction && len(n.out)+len(n.Terminated) > 0)
+	return !n.isInvalid() && !n.Definition.Disabled && (n.running && !n.Type.Junction || n.Type.Junction && len(n.out)+len(n.Terminated) > 0)
 }
 
 // startAfresh forgets the errors and pauses that old settings or an earlier run led to.
 func (n *node) startAfresh() {
 	n.pausedUntil, n.streak, n.restsAt, n.problem, n.unresolved = time.Time{}, streak{}, -1, "", ""
+	n.cron = cronClock{}
 }
 
 func (n *node) setRunning(running bool) {
@@ -126,6 +128,8 @@ func (n *node) state() State {
 		return Running
 	case n.tasks > 0 || n.started != nil:
 		return Stopping
+	case n.Definition.Disabled:
+		return Disabled
 	}
 	return Stopped
 }
@@ -135,6 +139,8 @@ type link struct {
 	*flow.Link
 	queue *repo.Queue
 	to    *node
+	// swept is when it was last searched for expired FlowFiles.
+	swept time.Time
 }
 
 // room is how much more a set of queues takes before one of them is full.

@@ -160,7 +160,8 @@ func (e *Engine) store(filename string, content io.Reader) (f flowfile.FlowFile,
 	if _, err := io.Copy(w, content); err != nil {
 		return f, err
 	}
-	f.Entered = time.Now()
+	f.Created = time.Now()
+	f.Entered = f.Created
 	f.Set(flowfile.UUID, uuid.NewString())
 	f.Set(flowfile.Filename, cmp.Or(filename, f.Get(flowfile.UUID)))
 	f.Set(flowfile.Path, "./")

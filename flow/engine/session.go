@@ -109,8 +109,11 @@ func (e *Engine) newSession(n *node, now time.Time) *session {
 		wantsSample: e.options.KeepSamples && now.Sub(n.sample.Time) >= sampleInterval,
 		byFile:      map[*flowfile.FlowFile]*item{}, streams: map[stream]bool{},
 	}
-	if *n.Schedule.Every > 0 {
+	if *n.Schedule.Every > 0 || e.hasCron(n) {
 		// A schedule is a rate: one FlowFile each time.
+		s.limit = 1
+	}
+	if n.Retry.Applies() {
 		s.limit = 1
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
@@ -199,7 +202,8 @@ func (s *session) item(f *flowfile.FlowFile) *item {
 func (s *session) Create(parents ...*flowfile.FlowFile) *flowfile.FlowFile {
 	it, id := &item{}, uuid.NewString()
 	f := &it.file
-	f.Entered = time.Now()
+	f.Created = time.Now()
+	f.Entered = f.Created
 	for i, parent := range parents {
 		it.parents = append(it.parents, s.item(parent))
 		if parent.Entered.Before(f.Entered) {

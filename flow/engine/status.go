@@ -24,6 +24,7 @@ const (
 	Stopping State = "stopping"
 	Stopped  State = "stopped"
 	Invalid  State = "invalid"
+	Disabled State = "disabled"
 )
 
 // Status is a view of the whole flow at one moment.
@@ -77,6 +78,8 @@ type QueueStatus struct {
 	MaxCount int64 `json:"maxCount"`
 	MaxBytes int64 `json:"maxBytes"`
 	Full     bool  `json:"full"`
+	// Expired counts the FlowFiles that it has dropped for their age since the engine started.
+	Expired int64 `json:"expired"`
 	// Problem says why some of its FlowFiles cannot move, such as that the flow no longer has the connection.
 	Problem string `json:"problem"`
 	// Orphaned says that the flow no longer has the connection or processor that the queue belongs to.
@@ -115,7 +118,7 @@ func (e *Engine) problemOf(n *node) string {
 		return n.Problems[0].Error()
 	}
 	problem := cmp.Or(n.problem, n.unresolved)
-	if problem == "" && n.Type.Source && n.running && (!e.once || !n.passDone) {
+	if problem == "" && n.Type.Source && n.shouldRun() && (!e.once || !n.passDone) {
 		return e.diskProblem()
 	}
 	return problem
@@ -133,7 +136,7 @@ func (e *Engine) queueStatus() map[string]QueueStatus {
 	for _, l := range e.links {
 		q := QueueStatus{MaxCount: l.BackPressure.Count, MaxBytes: int64(l.BackPressure.Size), Full: unlimited.within(l).none()}
 		q.Count, q.Bytes = l.queue.Size()
-		q.Problem = damageOf(l.queue)
+		q.Expired, q.Problem = e.expired[l.ID], damageOf(l.queue)
 		queues[l.ID] = q
 	}
 	for _, queue := range e.repo.Queues() {
@@ -174,13 +177,16 @@ func (e *Engine) Unfinished() (list []string) {
 		}
 		if problem := e.problemOf(n); problem != "" {
 			list = append(list, n.id+" is stuck: "+problem)
-		} else if e.once && n.Type.Source && !n.passDone {
+		} else if e.once && n.Type.Source && !n.passDone && !n.Definition.Disabled {
 			list = append(list, n.id+" did not finish its pass")
 		}
 	}
 	var waiting []string
 	for id, q := range e.queueStatus() {
 		if q.Count > 0 && (e.once || q.Problem != "") {
+			if i := slices.IndexFunc(e.links, func(l *link) bool { return l.ID == id && l.To.Definition.Disabled }); i >= 0 {
+				q.Problem = cmp.Or(q.Problem, e.links[i].to.id+" is disabled")
+			}
 			waiting = append(waiting, strings.TrimSuffix(fmt.Sprintf("%s still holds %s: %s", id, flowFiles(q.Count), q.Problem), ": "))
 		}
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"runtime/debug"
@@ -105,7 +106,10 @@ func (e *Engine) launchSession(s *session, flush bool) {
 func (s *session) run(process func(context.Context, processors.Session) error) (aside []*item, err error) {
 	err = guarded(func() error { return process(s.ctx, s) })
 	s.closeStreams()
-	if err = cmp.Or(s.spoiled(), err); err == nil {
+	if err = cmp.Or(s.spoiled(), err); err == nil && s.wantsRetry() {
+		s.releaseContent()
+		return nil, errRetry
+	} else if err == nil {
 		aside = s.setAsideKept()
 		err = s.commit()
 	}
@@ -150,16 +154,21 @@ func (e *Engine) finish(s *session, err error) {
 	if s.first != nil {
 		e.repo.Return(s.first)
 	}
-	if err != nil && !stopped && s.node.shelf.items != nil {
+	isRetry := errors.Is(err, errRetry)
+	if err != nil && !stopped && !isRetry && s.node.shelf.items != nil {
 		// Each try fills the bins anew, which takes too long to be excused.
 		s.node.excused = maxExcused
 	}
 	if err != nil || s.stopping.Load() {
 		s.node.shelf.empty()
 	}
-	if err != nil && stopped {
+	switch {
+	case err == nil:
+	case stopped:
 		e.repo.Return(s.taken...)
-	} else if err != nil {
+	case isRetry:
+		e.retryLater(s)
+	default:
 		e.failed(s, err)
 	}
 }
@@ -168,6 +177,7 @@ func (e *Engine) finish(s *session, err error) {
 func (e *Engine) committed(s *session) {
 	n, now := s.node, time.Now()
 	n.counts.add(s.counts)
+	n.cron.continues = s.continues != nil || len(n.shelf.items) > 0 && !s.moved && s.cutShort > 0
 	n.recent.add(now, s.counts)
 	if s.lastInput != nil {
 		e.keepInput(n, s.lastInput)

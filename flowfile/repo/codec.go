@@ -21,6 +21,7 @@ type encoder struct {
 // Each kind of time in a run is stored against the last of its own kind.
 const (
 	enteredSlot = iota
+	createdSlot
 	happenedSlot
 	notBeforeSlot
 	timeSlots
@@ -63,6 +64,7 @@ func (e *encoder) flowFile(f *flowfile.FlowFile) {
 	e.number(uint64(f.Content.Offset))
 	e.number(uint64(f.Content.Size))
 	e.time(enteredSlot, f.Entered)
+	e.time(createdSlot, f.Created)
 	e.number(uint64(f.Attributes.Len()))
 	slot := firstAttributeSlot
 	for name, value := range f.Attributes.All() {
@@ -137,7 +139,7 @@ func (d *decoder) text(slot int) string {
 func (d *decoder) flowFile() flowfile.FlowFile {
 	var f flowfile.FlowFile
 	f.Content = flowfile.Claim{File: d.number(), Offset: int64(d.number()), Size: int64(d.number())}
-	f.Entered = d.time(enteredSlot)
+	f.Entered, f.Created = d.time(enteredSlot), d.time(createdSlot)
 	n := d.count()
 	f.Attributes = flowfile.NewAttributes(func(yield func(string, string) bool) {
 		for i := range n {

@@ -19,7 +19,7 @@ const (
 	pageSize  = 2_000
 )
 
-// An Entry is a FlowFile's place in a queue. It must not be changed once it has been added.
+// An Entry is a FlowFile's place in a queue. Only Retries may be changed once it has been added.
 type Entry struct {
 	FlowFile flowfile.FlowFile
 	// Queued is when the entry was added.
@@ -28,6 +28,8 @@ type Entry struct {
 	NotBefore time.Time
 	// Event is the ID of the FlowFile's latest provenance event.
 	Event uint64
+	// Retries is for whoever has taken the entry to count in. It lasts only as long as the process.
+	Retries int
 
 	queue  *Queue
 	seq    uint64
@@ -52,6 +54,10 @@ type Queue struct {
 	head                  []*Entry
 	penalized, delayed    byDue
 	headsTurn             bool
+	policy                Policy
+	// expired have been passed over, and expiry is no later than the first expiry in memory.
+	expired []*Entry
+	expiry  time.Time
 	// unread has not been in memory. What is left of it at the end of the queue is lost.
 	unread, lost amount
 	damage       error
@@ -156,7 +162,7 @@ func (q *Queue) Take(now time.Time, durableOnly bool) *Entry {
 	if q.headsTurn = e == q.penalized.first(); q.headsTurn {
 		heap.Pop(&q.penalized)
 	} else {
-		q.dropFirst()
+		q.drop(slices.Index(q.head, e))
 	}
 	return e
 }
@@ -165,6 +171,7 @@ func (q *Queue) Take(now time.Time, durableOnly bool) *Entry {
 func (q *Queue) TakeDelayed(now time.Time, durableOnly bool) *Entry {
 	q.repo.mu.Lock()
 	defer q.repo.mu.Unlock()
+	q.setAsideExpired(&q.delayed, now)
 	e := q.usable(q.delayed.first(), now, durableOnly)
 	if e != nil {
 		heap.Pop(&q.delayed)
@@ -172,7 +179,9 @@ func (q *Queue) TakeDelayed(now time.Time, durableOnly bool) *Entry {
 	return e
 }
 
-func (q *Queue) dropFirst() {
+// drop takes an entry out of the head, in which it lies near the front.
+func (q *Queue) drop(at int) {
+	copy(q.head[1:], q.head[:at])
 	q.head[0] = nil
 	q.head = q.head[1:]
 }
@@ -188,13 +197,22 @@ func (q *Queue) usable(e *Entry, now time.Time, durableOnly bool) *Entry {
 // peek lets the head and the entries whose penalty is over take turns, so that neither starves the other.
 func (q *Queue) peek(now time.Time, durableOnly bool) *Entry {
 	var first *Entry
-	for first == nil && (len(q.head) > 0 || q.load()) {
-		if first = q.head[0]; first.due.After(now) {
-			heap.Push(&q.penalized, first)
-			q.dropFirst()
-			first = nil
+	for at := 0; first == nil && (at < len(q.head) || at == 0 && q.load()); {
+		switch e := q.head[at]; {
+		case q.hasExpired(e, now):
+			q.expired = append(q.expired, e)
+			q.drop(at)
+		case e.due.After(now):
+			heap.Push(&q.penalized, e)
+			q.drop(at)
+		case q.policy.Compare != nil && q.usable(e, now, durableOnly) == nil:
+			// Arrivals that go first, and are not durable yet, must not hold up the rest for ever.
+			at++
+		default:
+			first = e
 		}
 	}
+	q.setAsideExpired(&q.penalized, now)
 	first, pardoned := q.usable(first, now, durableOnly), q.usable(q.penalized.first(), now, durableOnly)
 	if q.headsTurn {
 		return cmp.Or(first, pardoned)
@@ -202,7 +220,9 @@ func (q *Queue) peek(now time.Time, durableOnly bool) *Entry {
 	return cmp.Or(pardoned, first)
 }
 
-func (q *Queue) hasRoom() bool { return len(q.head)+len(q.penalized)+len(q.delayed) < headLimit }
+func (q *Queue) hasRoom() bool {
+	return len(q.head)+len(q.penalized)+len(q.delayed)+len(q.expired) < headLimit
+}
 
 // load refills the empty head from disk, and reports whether it found anything.
 func (q *Queue) load() bool {
@@ -214,6 +234,8 @@ func (q *Queue) load() bool {
 	for _, e := range q.head {
 		q.unread.add(e, -1)
 	}
+	slices.SortFunc(q.head, q.compare)
+	q.watch(q.head...)
 	if q.loaded == q.last {
 		if q.lost = q.unread; q.lost.count > 0 && q.damage == nil {
 			q.damage = fmt.Errorf("%w: queue %s lacks %d of its FlowFiles", ErrDamaged, q.name, q.lost.count)
@@ -230,7 +252,8 @@ func (q *Queue) push(e *Entry) {
 	q.count++
 	q.bytes += e.FlowFile.Content.Size
 	if q.loaded == e.seq-1 && q.hasRoom() {
-		q.head, q.loaded = append(q.head, e), e.seq
+		q.insert(e)
+		q.loaded = e.seq
 	} else {
 		q.unread.add(e, 1)
 	}
@@ -243,10 +266,11 @@ func (r *Repo) Return(entries ...*Entry) {
 	touched := map[*Queue]bool{}
 	for _, e := range entries {
 		e.queue.head = append(e.queue.head, e)
+		e.queue.watch(e)
 		touched[e.queue] = true
 	}
 	for q := range touched {
-		slices.SortFunc(q.head, func(a, b *Entry) int { return cmp.Compare(a.seq, b.seq) })
+		slices.SortFunc(q.head, q.compare)
 	}
 }
 
@@ -257,6 +281,7 @@ func (r *Repo) Penalize(e *Entry, until time.Time) {
 	defer r.mu.Unlock()
 	e.due = until
 	heap.Push(&e.queue.penalized, e)
+	e.queue.watch(e)
 }
 
 // Delay is Penalize for an entry that has caused an error. Only TakeDelayed hands it out again.
@@ -266,6 +291,7 @@ func (r *Repo) Delay(e *Entry, until time.Time) {
 	e.due = until
 	e.delays++
 	heap.Push(&e.queue.delayed, e)
+	e.queue.watch(e)
 }
 
 // Delays returns how often a taken entry has been delayed.

@@ -128,7 +128,8 @@ export class Reading {
    * @param {string} path
    */
   table(field, path) {
-    const isFilled = (/** @type {HTMLElement} */ row) => row.querySelector("[data-original]:not([data-edited])") ?? [...row.querySelectorAll("input")].some(({ value }) => value);
+    const isFilled = (/** @type {HTMLElement} */ row) => !row.querySelector("input, textarea")
+      || row.querySelector("[data-original]:not([data-edited])") || [...row.querySelectorAll("input")].some(({ value }) => value);
     return rowsOf(field).filter(isFilled).map((row, i) => {
       this.places.set(`${path}[${i + 1}]`, row);
       return this.object(row, `${path}[${i + 1}].`);

@@ -53,7 +53,7 @@ function showState(node, state, text, { problem, quarantined }) {
 function showProcessor(item) {
   const processor = status.processors.get(item.id);
   if (!processor) return;
-  const text = { running: "Running", stopping: "Stopping", stopped: "Stopped", invalid: "" }[processor.state];
+  const text = { running: "Running", stopping: "Stopping", stopped: "Stopped", disabled: "Disabled", invalid: "" }[processor.state];
   showState(item.element, processor.resumes ? "running" : processor.state, text, processor);
   setField(item.element, "in", short(processor.recentIn));
   setField(item.element, "out", short(processor.recentOut));
@@ -74,10 +74,11 @@ function showGroup({ element }) {
 function showQueue({ id, element, line }) {
   const queue = status.queues.get(id);
   if (!queue) return;
-  const { count, bytes, maxCount, maxBytes, full, problem } = queue;
+  const { count, bytes, maxCount, maxBytes, full, expired, problem } = queue;
   setField(element, "count", short(count));
   const limits = [maxCount && counted(maxCount, "FlowFile"), maxBytes && size(maxBytes)].filter(Boolean).join(" or ");
-  element.title = problem || `${counted(count, "FlowFile")} queued, ${size(bytes)}${limits && `. It is full at ${limits}.`}`;
+  const sentences = [`${counted(count, "FlowFile")} queued, ${size(bytes)}.`, limits && `It is full at ${limits}.`, expired && `${exact(expired)} expired.`];
+  element.title = problem || sentences.filter(Boolean).join(" ");
   element.classList.toggle("holding", count > 0);
   element.classList.toggle("full", full || problem !== "");
   element.style.setProperty("--fill", String(Math.min(1, Math.max(maxCount && count / maxCount, maxBytes && bytes / maxBytes))));

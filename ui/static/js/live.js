@@ -4,7 +4,7 @@ import { find } from "./dom.js";
 
 /**
  * @typedef {object} Processor
- * @property {"running" | "stopping" | "stopped" | "invalid"} state
+ * @property {"running" | "stopping" | "stopped" | "invalid" | "disabled"} state
  * @property {number} in
  * @property {number} bytesIn
  * @property {number} out
@@ -17,7 +17,7 @@ import { find } from "./dom.js";
  * @property {number} quarantined
  * @property {string} problem
  */
-/** @typedef {{count: number, bytes: number, maxCount: number, maxBytes: number, full: boolean, problem: string, orphaned: boolean}} Queue */
+/** @typedef {{count: number, bytes: number, maxCount: number, maxBytes: number, full: boolean, expired: number, problem: string, orphaned: boolean}} Queue */
 /** @typedef {{id: number, time: string, level: string, processor: string, message: string}} Bulletin */
 /** @typedef {{type: "snapshot" | "change", revision: number, processors: Record<string, Processor>, queues: Record<string, Queue>, bulletins: Bulletin[]}} Message */
 

@@ -37,10 +37,10 @@ func mentions(d *flow.Definition, alsoServices bool) map[string]bool {
 		}
 	}
 	for _, p := range d.Processors {
-		visitAll(p.Properties, p.Dynamic, p.Schedule)
+		visitAll(p.Properties, p.Dynamic, p.Schedule, p.Retry)
 	}
 	for _, c := range d.Connections {
-		visitAll(c.BackPressure)
+		visitAll(c.BackPressure, c.Queue)
 	}
 	for i := 0; alsoServices && i < len(d.Services); i++ {
 		visit(d.Services[i].ID)
@@ -131,7 +131,7 @@ func (c *Change) pasteConnections(d *flow.Definition, renamed map[string]string,
 	}
 	for _, old := range d.Connections {
 		connection := c.link(renamed[old.From], renamed[old.To], old.Relationships)
-		connection.BackPressure = old.BackPressure
+		connection.BackPressure, connection.Queue = old.BackPressure, old.Queue
 		for _, bend := range old.Bends {
 			if levels[old.From] == "" {
 				bend = shifted(bend)
@@ -195,12 +195,13 @@ func (c *Change) renameParameter(d *flow.Definition) bool {
 		walk(s.Dynamic, replace)
 	}
 	for _, p := range d.Processors {
-		for _, settings := range [][]processors.Setting{p.Properties, p.Dynamic, p.Schedule} {
+		for _, settings := range [][]processors.Setting{p.Properties, p.Dynamic, p.Schedule, p.Retry} {
 			walk(settings, replace)
 		}
 	}
 	for _, connection := range d.Connections {
 		walk(connection.BackPressure, replace)
+		walk(connection.Queue, replace)
 	}
 	return true
 }

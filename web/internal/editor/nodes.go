@@ -190,7 +190,7 @@ func (e *Editor) ValidProcessors(group string, alsoInvalid bool) (ids []string, 
 	plan := e.engine.Plan()
 	inside, err := within(plan.Definition, []string{group})
 	for _, s := range plan.Steps {
-		if inside[s.Definition.ID] && (alsoInvalid || s.Problems == nil) {
+		if inside[s.Definition.ID] && (alsoInvalid || s.Problems == nil && !s.Definition.Disabled) {
 			ids = append(ids, s.Definition.ID)
 		}
 	}
