@@ -13,7 +13,12 @@ import (
 )
 
 // punctuation is left out of the comparison, as spaces are. Signs that carry meaning, such as + - # %, are not in it.
-const punctuation = `.,;:!?'"()` + "‘’“”„«»¿¡。、「」『』《》،؟।"
+const punctuation = `.,;:!?'"()` + "‘’“”„«»¿¡。、「」『』《》【】،؟।—"
+
+const (
+	firstIdeograph = 0x3400
+	byteOrderMark  = '\uFEFF'
+)
 
 // A Hasher is not safe for concurrent use.
 type Hasher struct {
@@ -26,21 +31,26 @@ type Hasher struct {
 }
 
 // Sum returns the hash of a text. Letter case, spaces, punctuation and Unicode's compatibility forms make no difference,
-// except between two digits, or in a text that has nothing else.
+// except within a number, or in a text that has nothing else.
 func (h *Hasher) Sum(text []byte) uint64 {
 	h.last, h.votes = 0, votes{}
-	var previous, gap rune
+	// before is the last character and previous the last that counts. gap is the first mark since that, else a space, else 0.
+	var before, previous, gap rune
 	for rest := norm.NFKC.Bytes(text); len(rest) > 0; {
 		r, size := utf8.DecodeRune(rest)
-		if rest = rest[size:]; isIgnored(r) {
-			gap = r
-			continue
+		switch rest = rest[size:]; {
+		case r >= utf8.RuneSelf && r < firstIdeograph && unicode.Is(unicode.Cf, r) || r == byteOrderMark:
+		case isIgnored(r) && !startsFraction(before, r, rest), r == '-' && unicode.IsLetter(before) && startsWith(rest, unicode.IsLetter):
+			if before = r; gap == 0 || gap == ' ' {
+				gap = r
+			}
+		default:
+			if gap != 0 && unicode.IsDigit(previous) && unicode.IsDigit(r) {
+				h.add(gap)
+			}
+			h.addFolded(r)
+			before, previous, gap = r, r, 0
 		}
-		if gap != 0 && unicode.IsDigit(previous) && unicode.IsDigit(r) {
-			h.add(gap)
-		}
-		h.add(unicode.ToLower(r))
-		previous, gap = r, 0
 	}
 	if h.votes.total == 0 {
 		for _, r := range string(text) {
@@ -55,8 +65,29 @@ func (h *Hasher) Sum(text []byte) uint64 {
 	return h.votes.majority()
 }
 
+func startsWith(text []byte, is func(rune) bool) bool {
+	r, _ := utf8.DecodeRune(text)
+	return is(r)
+}
+
+// startsFraction tells the point in .5 from one that ends a sentence.
+func startsFraction(before, r rune, rest []byte) bool {
+	return r == '.' && (before == 0 || before == '-' || unicode.IsSpace(before)) && startsWith(rest, unicode.IsDigit)
+}
+
+// addFolded goes through upper case, since two small letters can share a capital, as σ and ς do.
+func (h *Hasher) addFolded(r rune) {
+	if r >= utf8.RuneSelf && r < firstIdeograph {
+		r = unicode.ToUpper(r)
+	}
+	if r = unicode.ToLower(r); r == 'ß' {
+		r = 's'
+		h.add(r)
+	}
+	h.add(r)
+}
+
 func isIgnored(r rune) bool {
-	const firstIdeograph = 0x3400
 	isCommon := r >= 'A' && r < utf8.RuneSelf || r >= firstIdeograph
 	return !isCommon && (unicode.IsSpace(r) || strings.ContainsRune(punctuation, r))
 }

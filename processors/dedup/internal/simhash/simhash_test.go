@@ -35,6 +35,10 @@ func TestWhatMakesADifference(t *testing.T) {
 		{"What is a weir?", "  what is a\u00a0WEIR", true},
 		{"caf\u00e9", "cafe\u0301", true},
 		{"如何學習Ｐｙｔｈｏｎ？", "如何學習 python。", true},
+		{"ΟΔΟΣ", "οδος", true}, {"STRASSE", "Straße", true}, {"ISPARTA", "ısparta", true},
+		{"a well-known dam", "a well known dam", true}, {"yes — no", "yes, no", true}, {"1, 2", "1,2", true}, {"1 ,2", "1,2", true},
+		{"\ufeffhy\u00adphen\u200b", "hyphen", true}, {"Done.5 left", "Done. 5 left", true},
+		{".5", "5", false}, {"add .5", "add 5", false}, {"-.5", "-5", false}, {"x-5", "x5", false}, {"A-", "A", false},
 		{"1.5", "15", false}, {"1 2", "12", false}, {"-5", "5", false}, {"C++", "C", false}, {"?", "!", false}, {"", " ", false},
 		{"ha ha", "ha ha ha ha ha ha", false}, {"是", "否", false},
 	} {
