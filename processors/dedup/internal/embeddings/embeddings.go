@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -63,6 +64,8 @@ func New(o Options) (*Client, error) {
 	c := retryablehttp.NewClient()
 	c.Logger, c.RetryMax, c.RetryWaitMin, c.ErrorHandler = nil, o.Retries, 250*time.Millisecond, retryablehttp.PassthroughErrorHandler
 	c.HTTPClient.Timeout = o.Timeout
+	// Following one would turn the request into a GET, or send the texts to a server that the flow does not name.
+	c.HTTPClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c.Backoff = func(least, most time.Duration, attempt int, r *http.Response) time.Duration {
 		return min(retryablehttp.DefaultBackoff(least, most, attempt, r), maxWait)
 	}
@@ -70,7 +73,9 @@ func New(o Options) (*Client, error) {
 }
 
 // Address returns the endpoint without its query, which may hold a key.
-func (c *Client) Address() string { return c.url.Scheme + "://" + c.url.Host + c.url.Path }
+func (c *Client) Address() string { return addressOf(c.url) }
+
+func addressOf(u *url.URL) string { return u.Scheme + "://" + u.Host + u.Path }
 
 // Close closes the connections that are not in use.
 func (c *Client) Close() { c.http.HTTPClient.CloseIdleConnections() }
@@ -83,9 +88,32 @@ type request struct {
 
 type answer struct {
 	Data []struct {
-		Index     *int      `json:"index"`
-		Embedding []float64 `json:"embedding"`
+		Index     *int     `json:"index"`
+		Embedding []number `json:"embedding"`
 	} `json:"data"`
+	Error fault `json:"error"`
+}
+
+// A number refuses null, which some servers write for NaN, and which a float64 would take as 0.
+type number float64
+
+func (n *number) UnmarshalJSON(text []byte) error {
+	f, err := strconv.ParseFloat(string(text), 64)
+	if *n = number(f); err != nil {
+		return fmt.Errorf("a vector has %.30s in place of a number", text)
+	}
+	return nil
+}
+
+// A fault is a server's message, which OpenAI puts in an object and others do not.
+type fault struct{ message string }
+
+func (f *fault) UnmarshalJSON(text []byte) error {
+	var object struct{ Message string }
+	if json.Unmarshal(text, &f.message) != nil && json.Unmarshal(text, &object) == nil {
+		f.message = object.Message
+	}
+	return nil
 }
 
 // Embed returns a vector for each text.
@@ -117,6 +145,9 @@ func (c *Client) Embed(ctx context.Context, texts []string) ([][]float64, error)
 	if err := json.NewDecoder(io.LimitReader(response.Body, int64(len(texts))*answerPerText)).Decode(&got); err != nil {
 		return nil, fmt.Errorf("the answer is not a list of embeddings: %w", err)
 	}
+	if got.Data == nil && got.Error.message != "" {
+		return nil, fmt.Errorf("the answer is an error: %s", c.quote(got.Error.message))
+	}
 	return got.inOrder(len(texts))
 }
 
@@ -129,21 +160,30 @@ func (a answer) inOrder(n int) ([][]float64, error) {
 		if d.Index == nil || *d.Index < 0 || *d.Index >= n || vectors[*d.Index] != nil || d.Embedding == nil {
 			return nil, errors.New("the answer does not have one embedding for each index")
 		}
-		vectors[*d.Index] = d.Embedding
+		vectors[*d.Index] = make([]float64, len(d.Embedding))
+		for i, f := range d.Embedding {
+			vectors[*d.Index][i] = float64(f)
+		}
 	}
 	return vectors, nil
 }
 
-// complaint passes on what the server says, except for the key.
-func (c *Client) complaint(r *http.Response) error {
-	body, _ := io.ReadAll(io.LimitReader(r.Body, maxComplaint))
-	var parsed struct{ Error struct{ Message string } }
-	_ = json.Unmarshal(body, &parsed)
-	text := cmp.Or(parsed.Error.Message, string(body))
+// quote passes on what the server says, except for the key.
+func (c *Client) quote(text string) string {
 	if c.options.Key != "" {
 		text = strings.ReplaceAll(text, c.options.Key, "(secret)")
 	}
-	err := fmt.Errorf("status %d: %.300s", r.StatusCode, strings.Join(strings.Fields(text), " "))
+	return fmt.Sprintf("%.300s", strings.Join(strings.Fields(text), " "))
+}
+
+func (c *Client) complaint(r *http.Response) error {
+	if target, err := r.Location(); err == nil && r.StatusCode/100 == 3 {
+		return fmt.Errorf("status %d: it redirects to %s; if that is right, make it the endpoint", r.StatusCode, c.quote(addressOf(target)))
+	}
+	body, _ := io.ReadAll(io.LimitReader(r.Body, maxComplaint))
+	var parsed answer
+	_ = json.Unmarshal(body, &parsed)
+	err := fmt.Errorf("status %d: %s", r.StatusCode, c.quote(cmp.Or(parsed.Error.message, string(body))))
 	switch r.StatusCode {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
 		return fmt.Errorf("%w with %w", ErrRefused, err)

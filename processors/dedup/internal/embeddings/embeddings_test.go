@@ -83,10 +83,15 @@ func TestBadAnswers(t *testing.T) {
 		{200, `{"data":[{"index":0,"embedding":[1]}]}`, "1 embeddings for 2 texts"},
 		{200, strings.Replace(good, "0", "1", 1), "one embedding for each index"},
 		{200, strings.Replace(good, `"index":0,`, "", 1), "one embedding for each index"},
+		{200, strings.Replace(good, "[2]", "[2,null]", 1), "null in place of a number"},
+		{200, `{"error":{"message":"sesame is over its quota"}}`, "the answer is an error: (secret) is over its quota"},
+		{301, "", "/moved; if that is right, make it the endpoint"},
+		{404, `{"error":"pull \"m\" first"}`, `status 404: pull "m" first;`},
 		{401, `{"error":{"message":"sesame is wrong"}}`, "status 401: (secret) is wrong; check apiKey"},
 		{404, "no such\nmodel", "status 404: no such model; check endpoint and model"},
 	} {
 		client := serve(t, "", func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Location", "/moved?key=1")
 			w.WriteHeader(c.status)
 			fmt.Fprint(w, c.body)
 		})
