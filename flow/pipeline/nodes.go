@@ -55,7 +55,12 @@ func project(parameters processors.Value) (string, error) {
 		return "", errors.New(`project needs columns, such as {"question": "a"}`)
 	}
 	var columns []string
+	seen := map[string]string{}
 	for _, s := range parameters.Fields {
+		if other, found := seen[strings.ToLower(s.Key)]; found {
+			return "", fmt.Errorf("SQL cannot tell the columns %q and %q apart; rename one", other, s.Key)
+		}
+		seen[strings.ToLower(s.Key)] = s.Key
 		columns = append(columns, query.Name(s.Value.Text)+" AS "+query.Name(s.Key))
 	}
 	return "SELECT " + strings.Join(columns, ", ") + " FROM FLOWFILE", nil

@@ -118,10 +118,24 @@ func (im *importer) addNode(n processors.Value) {
 			p.Properties[i] = setting(s.Key, "#{"+name+"}")
 		}
 	}
-	if given := n.Get("parameters"); err == nil && given.Get("global").Text == "true" && given.Get("createDataset").Text != "true" && given.Get("dataset").Text != "" {
-		im.todo("Create the dataset %s/%s with `weir dataset create`, unless it exists", given.Get("workspace").Text, given.Get("dataset").Text)
+	if err == nil {
+		im.checkDataset(p)
 	}
 	im.add(p, notes)
+}
+
+func (im *importer) checkDataset(p flow.Processor) {
+	given := map[string]string{}
+	for _, s := range p.Properties {
+		given[names.Fold(s.Key)] = strings.TrimSpace(s.Value.Text)
+	}
+	switch dataset := given["workspace"] + "/" + given["dataset"]; {
+	case given["dataset"] == "":
+	case !strings.EqualFold(given["global"], "true"):
+		im.todo("Set global to true in processor %s if it is to use the dataset %s; as it is, it looks only within each file", p.ID, dataset)
+	case !strings.EqualFold(given["createdataset"], "true"):
+		im.todo("Create the dataset %s in the flow's data folder with `weir dataset create`, unless it exists", dataset)
+	}
 }
 
 // review gives each processor its status. A fault in a setting is a note, and one that is lacking is for the user to supply.

@@ -51,19 +51,30 @@ func TestReport(t *testing.T) {
 		`{"type": "dedup-fuzzy", "parameters": {"field": "q", "threshold": "x"}}`: "DedupFuzzy partial [threshold",
 		`{"type": "dedup-exact"}`:                                  "DedupExact supported [] [Complete processor dedup-exact: field",
 		`{"type": "dedup-semantic", "parameters": {"field": "q"}}`: "DedupSemantic supported [] [Complete processor",
-		`{"type": "dedup-exact", "parameters": {"field": "q", "global": true, "workspace": "w", "dataset": "d"}}`: "DedupExact supported [] [Create the dataset w/d",
-		`{"type": "limit", "parameters": {"n": 1}, "disabled": true}`:                                             `QueryRecord partial [the key "disabled" is left out]`,
-		`{"type": "where", "parameters": {"filter": "a >"}}`:                                                      "QueryRecord partial [success: syntax error",
-		`{"type": "where", "parameters": {"filter": "a", "mode": "b"}}`:                                           `where unsupported [it takes only the parameter filter, not "mode"]`,
-		`{"type": "limit", "parameters": {"n": -1}}`:                                                              "limit unsupported [n must be a whole number",
-		`{"type": "project", "parameters": {"a": null}}`:                                                          `project unsupported [the parameter "a" must be text`,
-		`{"type": "dedup-exakt"}`:                                                                                 `dedup-exakt unsupported [Weir has no node of the type "dedup-exakt"; did you mean "dedup-exact"?]`,
+		`{"type": "dedup-exact", "parameters": {"field": "q", "global": true, "workspace": "w", "dataset": "d"}}`:   "DedupExact supported [] [Create the dataset w/d",
+		`{"type": "dedup-exact", "parameters": {"field": "q", "Global": "True", "workspace": "w", "dataset": "d"}}`: "DedupExact supported [] [Create the dataset w/d",
+		`{"type": "dedup-exact", "parameters": {"field": "q", "workspace": "w", "dataset": "d"}}`:                   "DedupExact supported [] [Set global to true",
+		`{"type": "project", "parameters": {"a": "x", "A": "y"}}`:                                                   `project unsupported [SQL cannot tell the columns "a" and "A" apart`,
+		`{"type": "limit", "parameters": {"n": 1}, "disabled": true}`:                                               `QueryRecord partial [the key "disabled" is left out]`,
+		`{"type": "where", "parameters": {"filter": "a >"}}`:                                                        "QueryRecord partial [success: syntax error",
+		`{"type": "where", "parameters": {"filter": "a", "mode": "b"}}`:                                             `where unsupported [it takes only the parameter filter, not "mode"]`,
+		`{"type": "limit", "parameters": {"n": -1}}`:                                                                "limit unsupported [n must be a whole number",
+		`{"type": "project", "parameters": {"a": null}}`:                                                            `project unsupported [the parameter "a" must be text`,
+		`{"type": "dedup-exakt"}`: `dedup-exakt unsupported [Weir has no node of the type "dedup-exakt"; did you mean "dedup-exact"?]`,
 	} {
 		_, report := importNodes(t, node)
 		p := report.Processors[1]
 		if got := fmt.Sprintf("%s %s %v %v", p.Type, p.Status, p.Notes, report.Todo); !strings.HasPrefix(got, want) {
 			t.Errorf("%s gave %s, want %s", node, got, want)
 		}
+	}
+}
+
+func TestASingleNodeIsAPipeline(t *testing.T) {
+	text := []byte(`{"id": "n2", "type": "dedup-exact", "parameters": {"field": "q"}}`)
+	d, report, err := pipeline.Import("p.json", text, all.Registry())
+	if !pipeline.Matches(text) || err != nil || d.Processors[1].Type != "DedupExact" || len(report.Todo) > 0 {
+		t.Errorf("got %v, %v", report, err)
 	}
 }
 
@@ -100,7 +111,7 @@ func TestUnreadablePipelines(t *testing.T) {
 			t.Errorf("%.60s gave %v, want %q", text, err, want)
 		}
 	}
-	for _, text := range []string{"", "version: 1", `{"version": 1, "processors": {"nodes": {}}}`, `["nodes"]`} {
+	for _, text := range []string{"", "version: 1", `{"version": 1, "processors": {"nodes": {}}}`, `["nodes"]`, `{"version": 1, "parameters": {}}`} {
 		if pipeline.Matches([]byte(text)) {
 			t.Errorf("%s is taken for a pipeline", text)
 		}

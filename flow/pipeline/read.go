@@ -17,15 +17,20 @@ const (
 	byteOrderMark = "\uFEFF"
 )
 
-// Matches reports whether text is a JSON object with the key nodes. It need not be well formed beyond that key.
+// Matches reports whether text is a JSON object with the key nodes, or a single node with its type
+// and parameters. It need not be well formed beyond those keys.
 func Matches(text []byte) bool {
 	decoder := jsontext.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte(byteOrderMark))))
 	if start, err := decoder.ReadToken(); err != nil || start.Kind() != '{' {
 		return false
 	}
-	for decoder.PeekKind() == '"' {
-		if key, err := decoder.ReadToken(); err != nil || key.String() == "nodes" {
-			return err == nil
+	for has := map[string]bool{}; decoder.PeekKind() == '"'; {
+		key, err := decoder.ReadToken()
+		if err != nil {
+			break
+		}
+		if has[key.String()] = true; has["nodes"] || has["type"] && has["parameters"] {
+			return true
 		}
 		if decoder.SkipValue() != nil {
 			break
@@ -49,6 +54,10 @@ func read(file string, text []byte) (root processors.Value, err error) {
 			err = errors.New("it is cut short")
 		}
 		return root, fault(line, "this is not valid JSON: %v", err)
+	}
+	if root.Get("nodes").Shape == processors.Unset && root.Get("type").Text != "" {
+		list := processors.Value{Shape: processors.List, Items: []processors.Value{root}}
+		root = processors.Value{Shape: processors.Object, Fields: []processors.Setting{{Key: "nodes", Value: list}}}
 	}
 	nodes := root.Get("nodes")
 	if nodes.Shape != processors.List {
