@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -69,7 +67,7 @@ func (d *datasets) change(verb, short, done string, do func(*repo.Repo, context.
 
 // missing returns an error if there is no such data folder, which names those that there are.
 func (d *datasets) missing() error {
-	if _, err := os.Stat(d.data); !errors.Is(err, fs.ErrNotExist) {
+	if repo.Exists(d.data) {
 		return nil
 	}
 	if others, _ := filepath.Glob(defaultData("*")); len(others) > 0 {

@@ -139,6 +139,12 @@ func (r *Repo) rescue(holds map[uint64]int64) error {
 // Warning describes damage that Open has worked around, or is empty.
 func (r *Repo) Warning() string { return r.warning }
 
+// Exists reports whether dir is a data folder already. Open makes one of any other.
+func Exists(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, databaseFile))
+	return err == nil && info.Size() > 0 || errors.Is(err, os.ErrPermission)
+}
+
 // checkFolder makes the data folder, and refuses one in which Open's clean-up
 // would delete files that are not known to be waste.
 func (r *Repo) checkFolder() error {
@@ -146,7 +152,7 @@ func (r *Repo) checkFolder() error {
 	if err := fs.MakeDir(r.dir, 0o700); err != nil {
 		return err
 	}
-	if info, err := os.Stat(filepath.Join(r.dir, databaseFile)); err == nil && info.Size() > 0 {
+	if Exists(r.dir) {
 		return nil
 	}
 	for _, sub := range []string{contentDir, datasetsDir, tempDir} {
