@@ -37,6 +37,10 @@ func TestDatasetCommands(t *testing.T) {
 	if f.run("dataset list", 0) != "" || len(f.list(".weir/*")) != 1 {
 		t.Error("looking for a data folder made one, or printed a dataset")
 	}
+	if f.run("dataset list --data in", 0); f.list("in/*") != nil {
+		t.Errorf("listing made %s in a folder that is no data folder", f.list("in/*"))
+	}
+	f.run("dataset clear w/d --data in", 2, "no data folder in")
 	f.run("dataset create d"+data, 2, "WORKSPACE/NAME")
 	f.run("dataset crate w/d"+data, 2, "crate")
 	f.run("dataset create w/d"+data, 0)
@@ -100,6 +104,10 @@ func TestTheIncrementalExampleLoadsEachOrderOnce(t *testing.T) {
 	}
 	if got := inner.rowsIn("out/*"); len(inner.list("out/*")) != 4 || len(got) != 5 || got[4] != "A-1005,Stapler,3" {
 		t.Errorf("it loaded %q", got)
+	}
+	inner.write("in/digits.csv", "order,item,quantity\n1001,Ink,1\n1001,Ink,1\n")
+	if inner.run("run flow.yaml", 0); len(inner.rowsIn("out/*")) != 6 {
+		t.Errorf("it loaded %q", inner.rowsIn("out/*"))
 	}
 }
 

@@ -147,7 +147,8 @@ func eachText(b *record.Batch, column int, visit func(row int, text []byte, isNu
 		default:
 			v := c.Value(row)
 			return b.ErrorAt(row, b.Schema.Fields[column].Name, fmt.Errorf(
-				"%s has the type %s, not text; give the reader a schema in which it is a string, or use Dedup for keys of any type", v.Quoted(), v.Kind()))
+				"%s has the type %s, not text; give the reader a schema in which it is a string, or a CSVReader the schemaAccessStrategy csv-header-derived, "+
+					"or use DeduplicateRecord, whose keys have any type", v.Quoted(), v.Kind()))
 		}
 		if err := visit(row, text, c.IsNull(row)); err != nil {
 			return err

@@ -15,6 +15,8 @@ processors:
     properties:
       field: order
       output: order, item, quantity
+      # Every column is read as text, so that order numbers of only digits work too.
+      recordReader: {type: CSVReader, properties: {schemaAccessStrategy: csv-header-derived}}
       global: true
       workspace: shop
       dataset: orders
