@@ -27,6 +27,8 @@ const (
 	// maxStack bounds what the backtracking engine remembers, in words.
 	maxStack = 16 << 20
 	maxTime  = 5 * time.Second
+	// bytesPerLimit is how much text earns a search for all matches another maxTime.
+	bytesPerLimit = 4 << 20
 )
 
 // A Pattern is a compiled regular expression. It is safe for concurrent use.

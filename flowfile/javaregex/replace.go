@@ -3,12 +3,7 @@ package javaregex
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
-	"time"
-	"unicode/utf8"
-
-	"github.com/dlclark/regexp2/v2"
 )
 
 // A Replacement puts other text in the place of a pattern's matches.
@@ -71,8 +66,7 @@ func (p *Pattern) reference(text string) (group int, rest string, err error) {
 func (r *Replacement) All(text string, maxBytes int) (string, error) {
 	var out strings.Builder
 	var failure error
-	var deadline time.Time
-	copied, count := 0, 0
+	copied, found := 0, false
 	write := func(s string) {
 		if out.Len()+len(s) <= maxBytes {
 			out.WriteString(s)
@@ -80,96 +74,22 @@ func (r *Replacement) All(text string, maxBytes int) (string, error) {
 			failure = fmt.Errorf("replacing %s makes more than %d MB of text", excerpt(r.pattern.source), maxBytes>>20)
 		}
 	}
-	each, isLinear := r.pattern.eachByTrial, r.pattern.isLinearOn(text)
-	if isLinear {
-		each = r.pattern.eachLinear
-	}
-	err := each(text, func(at []int) bool {
+	err := r.pattern.Each(text, func(at []int) bool {
 		write(text[copied:at[0]])
 		for _, p := range r.pieces {
 			if write(p.text); p.group >= 0 && at[2*p.group] >= 0 {
 				write(text[at[2*p.group]:at[2*p.group+1]])
 			}
 		}
-		// Each search is bounded, but there can be one for each character. The clock is too slow to read for all.
-		if copied, count = at[1], count+1; count == 2 {
-			deadline = time.Now().Add(r.pattern.timeLimit)
-		} else if count > 2 && (!isLinear || count%16 == 0) && time.Now().After(deadline) {
-			failure = r.pattern.gaveUp()
-		}
+		copied, found = at[1], true
 		return failure == nil
 	})
 	switch {
 	case err != nil:
-		return "", r.pattern.gaveUp()
-	case count == 0:
+		return "", err
+	case !found:
 		return text, nil
 	}
 	write(text[copied:])
 	return out.String(), failure
-}
-
-// eachLinear gives use the offsets of each match's groups. regexp's own
-// iteration passes over an empty match that follows another, and Java's does not.
-func (p *Pattern) eachLinear(text string, use func(at []int) bool) (err error) {
-	for from := 0; from <= len(text); {
-		re, start := p.anywhere, from
-		if p.seesBack && from > 0 {
-			_, size := utf8.DecodeLastRuneInString(text[:from])
-			start -= size
-			if re, err = p.resumed(); err != nil {
-				return err
-			}
-		}
-		at := findFrom(re, text, start)
-		if at == nil {
-			break
-		}
-		if at = at[len(at)-2*(p.groups+1):]; !use(at) {
-			break
-		}
-		if from = at[1]; at[0] == at[1] {
-			_, size := utf8.DecodeRuneInString(text[from:])
-			from += max(size, 1)
-		}
-	}
-	return nil
-}
-
-func findFrom(re *regexp.Regexp, text string, start int) []int {
-	at := re.FindStringSubmatchIndex(text[start:])
-	for i := range at {
-		if at[i] >= 0 {
-			at[i] += start
-		}
-	}
-	return at
-}
-
-func (p *Pattern) eachByTrial(text string, use func(at []int) bool) error {
-	re, err := p.backtracking()
-	if err != nil {
-		return err
-	}
-	runes := []rune(text)
-	var offsets []int32
-	if len(runes) < len(text) {
-		for offset := range text + "." {
-			offsets = append(offsets, int32(offset))
-		}
-	}
-	at := make([]int, 2*(p.groups+1))
-	return re.FindRunesMatches(runes, -1, func(m regexp2.MatchView) bool {
-		for group := range p.groups + 1 {
-			start, length, took := m.GroupRange(group)
-			end := start + length
-			if !took {
-				start = -1
-			} else if offsets != nil {
-				start, end = int(offsets[start]), int(offsets[end])
-			}
-			at[2*group], at[2*group+1] = start, end
-		}
-		return use(at)
-	})
 }
