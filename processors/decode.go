@@ -159,7 +159,7 @@ func (d *decoder) item(field reflect.Value, p *Property, v Value, path string) b
 		return true
 	}
 	text, err := d.Expand(v.Text)
-	if err == nil && text == "" && !p.Many {
+	if err == nil && text == "" && !p.Many && !p.Blank {
 		return false
 	}
 	var parsed reflect.Value

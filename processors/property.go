@@ -37,7 +37,7 @@ const (
 
 // A Property describes one field of a config struct. It comes from the field's tags:
 //
-//	prop:"key"           the key in a flow file; add ",required" if it must be set
+//	prop:"key"           the key in a flow file; add ",required" if it must be set, or ",blank" if empty text is a value
 //	doc:"…"              what it means, in a sentence or two
 //	default:"…"          the value while it is unset, as a user would write it
 //	choices:"a|b:Label"  the allowed values, each with an optional display name
@@ -64,6 +64,8 @@ type Property struct {
 	When      string `json:"when,omitempty"`
 	Otherwise string `json:"otherwise,omitempty"`
 	Panel     string `json:"panel,omitempty"`
+	// Blank says that empty text is a value, where it would otherwise stand for the default.
+	Blank bool `json:"blank,omitempty"`
 	// Many says that it takes a list, or one value that stands for a list of one.
 	Many bool `json:"many,omitempty"`
 	// Attributes says that it may refer to a FlowFile's attributes, as an expr.Template does.
@@ -106,7 +108,7 @@ func describe(config reflect.Type) (properties []Property, dynamic *Property) {
 		}
 		key, option, _ := strings.Cut(tag, ",")
 		p := Property{
-			Key: key, Doc: field.Tag.Get("doc"), Required: option == "required", Default: field.Tag.Get("default"),
+			Key: key, Doc: field.Tag.Get("doc"), Required: option == "required", Blank: option == "blank", Default: field.Tag.Get("default"),
 			Min: field.Tag.Get("min"), Aliases: splitTag(field.Tag.Get("aka")), Widget: field.Tag.Get("widget"), index: field.Index,
 			When: field.Tag.Get("when"), Otherwise: field.Tag.Get("otherwise"), Panel: field.Tag.Get("panel"),
 		}
@@ -168,8 +170,8 @@ func (p *Property) setKind(t reflect.Type) {
 
 func (p *Property) checkTags(option string) error {
 	switch {
-	case p.Key == "" || option != "" && option != "required":
-		return fmt.Errorf(`the prop tag must be "key" or "key,required"`)
+	case p.Key == "" || option != "" && option != "required" && option != "blank":
+		return fmt.Errorf(`the prop tag must be "key", "key,required" or "key,blank"`)
 	case p.Kind == "":
 		return fmt.Errorf("a property cannot have the type %s", p.goType)
 	}

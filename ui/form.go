@@ -98,8 +98,18 @@ func (f field) text() string {
 	if f.kind() == rawKind {
 		text, _ := f.value.MarshalJSON()
 		return string(text)
+	} else if f.Blank && f.value.Shape == processors.Unset {
+		return f.Default
 	}
 	return f.value.Text
+}
+
+// placeholder says what the field means while it is empty.
+func (f field) placeholder() string {
+	if f.Blank {
+		return "empty text"
+	}
+	return f.Default
 }
 
 func (f field) isOn() bool { return strings.EqualFold(cmp.Or(f.value.Text, f.Default), "true") }

@@ -118,7 +118,7 @@ export class Reading {
       case "choice":
         return textOf(field) === field.dataset.default ? null : textOf(field) || null;
       default:
-        return controlIn(field).value || null;
+        return controlIn(field).value === (field.dataset.blank === undefined ? "" : field.dataset.default) ? null : controlIn(field).value;
     }
   }
 
