@@ -140,7 +140,7 @@ func TestCoresGiveTheSameBytes(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	want{Err: "line 2: the record has more than 16384 fields"}.Check(t, source("{}\n{"+recordtest.Numbered(`"%d":1,`, record.MaxFields)+`"a":1}`))
-	want{Err: "more than 16384 different fields"}.Check(t, source(strings.Repeat("{}", 255)+"{"+recordtest.Numbered(`"%d":1,`, record.MaxFields-1)+`"a":1}{"b":1}`))
+	want{Err: "more than 16384 different fields"}.Check(t, source("{"+recordtest.Numbered(`"%d":1,`, record.MaxFields-1)+`"a":1}{"b":1}`))
 	want{Err: "line 1: values are nested more than 200 deep"}.Check(t, NewSource(recordtest.Endless("", `{"a":`), ReadOptions{}))
 }
 
