@@ -18,6 +18,7 @@ type parser struct {
 	// context is the level of ".".
 	context level
 	reach   [2]reach
+	nested  [][]string
 	// These count what encloses the current position.
 	nesting, predicates, anchors int
 }
@@ -74,6 +75,8 @@ type route struct {
 	level
 	// field is the name in the last child step.
 	field string
+	// names are those of the child steps that it starts with.
+	names []string
 }
 
 func (r *route) add(s step, depth int) {
@@ -96,6 +99,9 @@ func (p *parser) path() node {
 	p.reads(r.level, nil)
 	if n.eval = follow(r.steps, isAbsolute); isAbsolute {
 		n.eval = remembered(n.at, n.eval, p.predicates > 0)
+	}
+	if isAbsolute && len(r.names) > 1 && p.anchors == 0 {
+		p.nested = append(p.nested, r.names)
 	}
 	if n.isRoot = isAbsolute && len(r.steps) == 0; isAbsolute && len(r.steps) == 1 {
 		n.field = r.field
@@ -135,6 +141,9 @@ func (p *parser) step(r *route) bool {
 			return p.sees("[")
 		}
 		p.reads(r.level, &name)
+		if len(r.names) == len(r.steps) {
+			r.names = append(r.names, name)
+		}
 		r.add(child(name), 1)
 		r.field = name
 	}

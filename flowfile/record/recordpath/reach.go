@@ -3,6 +3,8 @@ package recordpath
 import (
 	"slices"
 	"strings"
+
+	"github.com/weirflow/weir/flowfile/record"
 )
 
 // A reach is the part of a record that a path can read: the named top-level fields, or all.
@@ -56,4 +58,26 @@ func (p *Path) Fields(fromField bool) (names []string, others bool) {
 		r = p.reach[1]
 	}
 	return slices.Clone(r.fields), r.all
+}
+
+// Absent returns a part of the path, such as /address/zpi, that names a nested field
+// which no record of the schema can have. It is empty if there is none.
+func (p *Path) Absent(schema *record.Schema) string {
+	for _, names := range p.nested {
+		if i, err := schema.Find(names[0]); err == nil && !mayHave(schema.Fields[i].Type, names[1:]) {
+			return "/" + strings.Join(names, "/")
+		}
+	}
+	return ""
+}
+
+func mayHave(t *record.Type, names []string) bool {
+	switch {
+	case len(names) == 0:
+		return true
+	case t.Kind == record.Map:
+		return mayHave(t.Elem, names[1:])
+	}
+	return slices.ContainsFunc(t.Branches, func(branch *record.Type) bool { return mayHave(branch, names) }) ||
+		slices.ContainsFunc(t.Fields, func(f record.Field) bool { return f.Name == names[0] && mayHave(f.Type, names[1:]) })
 }

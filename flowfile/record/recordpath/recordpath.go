@@ -26,6 +26,8 @@ type Path struct {
 	node
 	// reach is what the path reads when "." is the record, and when it is a field.
 	reach [2]reach
+	// nested has the names in each part that starts like /a/b.
+	nested [][]string
 }
 
 // A Match is one value that a path selects or computes.
@@ -60,7 +62,7 @@ func Compile(text string) (*Path, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	return &Path{source: text, node: n, reach: p.reach}, nil
+	return &Path{source: text, node: n, reach: p.reach, nested: p.nested}, nil
 }
 
 // UnmarshalText compiles a path, so that a config struct can hold one.

@@ -166,8 +166,12 @@ func (k *Key) Unmatched() error {
 				return fmt.Errorf("%s: %w", p.Name, err)
 			}
 		}
+		absent := p.compiled.Absent(k.schema)
 		if p.missed && !p.found {
-			return fmt.Errorf("%s: no record has %s", p.Name, record.StringOf(p.compiled.String()).Quoted())
+			absent = p.compiled.String()
+		}
+		if absent != "" {
+			return fmt.Errorf("%s: no record has %s", p.Name, record.StringOf(absent).Quoted())
 		}
 	}
 	return nil
