@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/expr"
 	"github.com/weirflow/weir/flowfile/record"
 	"github.com/weirflow/weir/processors"
@@ -64,11 +65,14 @@ func Deduplicate() *processors.Type {
 	}, func(c deduplicateConfig) (processors.Processor, error) {
 		paths, err := pathkey.New(c.Paths)
 		d := &deduplicate{deduplicateConfig: c, paths: paths}
-		if d.separate = d.withinFile; c.Strategy == "multiple" {
-			across, problems := newAcrossFiles(c, paths)
-			d.separate, err = across.separate, errors.Join(err, problems)
+		if c.Strategy != "multiple" {
+			return processors.EachRecordSet(c.RecordIO, d.handler(d.withinFile)), err
 		}
-		return processors.EachRecordSet(c.RecordIO, d.handle), err
+		across, problems := newAcrossFiles(c, paths)
+		return processors.EachRecordSource(c.RecordIO, func(_ *flowfile.FlowFile, source record.Source) (record.Source, processors.RecordHandler, error) {
+			in := &spellings{typed: source}
+			return in.open, d.handler(func(ctx context.Context, t *task, key *pathkey.Key) error { return across.separate(ctx, t, key, in) }), nil
+		}), errors.Join(err, problems)
 	})
 }
 
@@ -85,23 +89,24 @@ func (p *probability) UnmarshalText(text []byte) error {
 
 type deduplicate struct {
 	deduplicateConfig
-	paths    pathkey.Paths
-	separate func(context.Context, *task, *pathkey.Key) error
+	paths pathkey.Paths
 }
 
-func (d *deduplicate) handle(ctx context.Context, j *processors.RecordJob) error {
-	schema := j.In.Schema()
-	key, err := d.paths.For(j.FlowFile, schema)
-	if err != nil {
-		return err
+func (d *deduplicate) handler(separate func(context.Context, *task, *pathkey.Key) error) processors.RecordHandler {
+	return func(ctx context.Context, j *processors.RecordJob) error {
+		schema := j.In.Schema()
+		key, err := d.paths.For(j.FlowFile, schema)
+		if err != nil {
+			return err
+		}
+		j.KeepOriginal(original)
+		t := &task{
+			job: j, rule: rule{keep: "first", number: 1}, budget: int64(d.MemoryBudget),
+			kept: j.Output(nonDuplicate, schema), dropped: j.Output(duplicate, schema),
+		}
+		t.kept.OmitEmpty, t.dropped.OmitEmpty = !d.IncludeEmpty, !d.IncludeEmpty
+		return separate(ctx, t, key)
 	}
-	j.KeepOriginal(original)
-	t := &task{
-		job: j, rule: rule{keep: "first", number: 1}, budget: int64(d.MemoryBudget),
-		kept: j.Output(nonDuplicate, schema), dropped: j.Output(duplicate, schema),
-	}
-	t.kept.OmitEmpty, t.dropped.OmitEmpty = !d.IncludeEmpty, !d.IncludeEmpty
-	return d.separate(ctx, t, key)
 }
 
 func (d *deduplicate) withinFile(ctx context.Context, t *task, key *pathkey.Key) error {

@@ -57,7 +57,7 @@ func (a *acrossFiles) identify(f *flowfile.FlowFile, digest []byte) (string, err
 	}})
 }
 
-func (a *acrossFiles) separate(ctx context.Context, t *task, key *pathkey.Key) error {
+func (a *acrossFiles) separate(ctx context.Context, t *task, key *pathkey.Key, in *spellings) error {
 	j := t.job
 	sorter := spill.NewSorter(j.Session.TempDir(), t.budget)
 	defer sorter.Close()
@@ -69,29 +69,30 @@ func (a *acrossFiles) separate(ctx context.Context, t *task, key *pathkey.Key) e
 		entry = digester.Sum(entry[:0])
 	}
 	var total int64
-	err := eachKey(j.In, key, key.AppendLasting, func(key []byte, row int64) error {
-		if digest(key); a.identifier.String() != "" {
-			identifier, err := a.identify(j.FlowFile, entry)
-			if err != nil {
-				return err
+	collect := func(records record.Batches) error {
+		return eachKey(records, key, key.AppendLasting, func(key []byte, row int64) error {
+			if digest(key); a.identifier.String() != "" {
+				identifier, err := a.identify(j.FlowFile, entry)
+				if err != nil {
+					return err
+				}
+				digest([]byte(identifier))
 			}
-			digest([]byte(identifier))
-		}
-		entry, total = binary.BigEndian.AppendUint64(entry, uint64(row)), row+1
-		return sorter.Add(entry, nil)
-	})
+			entry, total = binary.BigEndian.AppendUint64(entry, uint64(row)), row+1
+			return sorter.Add(entry, nil)
+		})
+	}
+	err := collect(j.In)
+	if err == nil {
+		err = in.rescanAsWritten(j, key, collect)
+	}
 	if err != nil {
 		return err
 	}
 	return j.Session.History(a.dataset, a.create, a.spec, func(past *history.Set) (added int64, err error) {
-		kept := make([]byte, total/8+1)
+		kept := bytes.Repeat([]byte{0xff}, int(total/8+1))
 		if a.remember {
-			err = past.Add(ctx, func(add func([]byte) error) error {
-				return a.decide(ctx, sorter, past, kept, func(digest []byte) error {
-					added++
-					return add(digest)
-				})
-			})
+			err = past.Add(ctx, func(add func([]byte) error) error { return a.decide(ctx, sorter, past, kept, add) })
 		} else {
 			a.warnIfEmpty(j.Session, past)
 			err = a.decide(ctx, sorter, past, kept, nil)
@@ -102,26 +103,33 @@ func (a *acrossFiles) separate(ctx context.Context, t *task, key *pathkey.Key) e
 		if err != nil {
 			return 0, err
 		}
+		if a.remember {
+			added = t.kept.Count()
+		}
 		// The outputs end here, so that the FlowFile cannot fail once the history has its keys.
 		return added, errors.Join(t.kept.Close(), t.dropped.Close())
 	})
 }
 
-// decide sets the bit of each row whose digest is new. Given add, it calls that, and the digest is then new no more.
+// decide clears the bit of each row with a digest that is known. Given add, it calls that for a new one, which later rows then find known.
 func (a *acrossFiles) decide(ctx context.Context, sorter *spill.Sorter, past *history.Set, kept []byte, add func(digest []byte) error) error {
 	var last []byte
 	var seen bool
+	var lastRow uint64
 	return sorter.Each(ctx, func(entry, _ []byte) (err error) {
 		digest, row := entry[:a.spec.Width], binary.BigEndian.Uint64(entry[a.spec.Width:])
 		if !bytes.Equal(digest, last) {
 			last = append(last[:0], digest...)
 			seen, err = past.Has(digest)
-		}
-		if seen || err != nil {
-			return err
-		}
-		if kept[row/8] |= 1 << (row % 8); add == nil {
+		} else if row == lastRow {
+			// Both spellings of the row are the same.
 			return nil
+		}
+		if lastRow = row; seen {
+			kept[row/8] &^= 1 << (row % 8)
+		}
+		if seen || err != nil || add == nil {
+			return err
 		}
 		seen = true
 		return add(digest)

@@ -75,14 +75,28 @@ func TestKeysAcrossFilesDoNotDependOnTheSchema(t *testing.T) {
 		{"long ids", "k: /a", csvFile("a 9007199254740992"), csvFile("a 9007199254740993 9007199254740992 0.5"), "1 2"},
 		{"text that looks alike", "k: /a", csvFile("a 1.10 x"), csvFile("a 1.1 X"), "2 2"},
 		{"date, then text", "k: /a", csvFile("a 2024-03-15"), csvFile("a 2024-03-15 soon"), "1 1"},
+		{"a spelled number, then text", "k: /a", csvFile("a 1.50 2.5"), csvFile("a 1.50 2.5 2.50 n/a"), "2 2"},
+		{"text, then a spelled number", "k: /a", csvFile("a 1.50 n/a"), csvFile("a 1.50 2.5"), "2 1"},
+		{"one of two columns turns to text", "", csvFile("a,b 1.50,2.50"), csvFile("a,b 1.50,2.50 n/a,1"), "1 1"},
+		{"boolean, then text", "", csvFile("a TRUE"), csvFile("a TRUE maybe"), "1 1"},
+		{"time, then text", "", csvFile("a 2024-03-15T10:00:00.000Z"), csvFile("a 2024-03-15T10:00:00.000Z soon"), "1 1"},
+		{"decimal comma, then text", "", csvFile("a;b 1,5;x"), csvFile("a;b 1,5;x -;x"), "1 1"},
+		{"XML, then text", "", proctest.Named("a.xml", "<r><i><a><b>1.50</b></a></i></r>"), proctest.Named("b.xml", "<r><i><a><b>1.50</b></a></i><i><a><b>x</b></a></i></r>"), "1 1"},
 		{"order and format", "", csvFile("a,b 1,x"), jsonFile(`{"b":"x","a":1} {"a":1,"c":"x"}`), "1 1"},
 		{"a neighbour's nested field", "k: /o", jsonFile(`{"o":{"p":1}}`), jsonFile(`{"o":{"q":1}} {"o":{"p":1}}`), "1 1"},
+		{"a nested field in a function", "k: toLowerCase(/o/p)", jsonFile(`{"o":{"p":"x"}} {"o":1}`), jsonFile(`{"o":{"p":"X"}} {"o":{"p":"y"}}`), "2 1"},
 		{"lists", "", jsonFile(`{"l":[[1],[2]]}`), jsonFile(`{"l":[[1,2]]} {"l":[[2],[1]]} {"l":[[1],[2,null]]} {"l":[[1],[2]]}`), "1 3"},
 	} {
 		if got := counts(deduplicator(t, remembering, c.paths).Run(c.first, c.later), "non-duplicate"); got != c.kept {
 			t.Errorf("%s: kept %s records, want %s", c.name, got, c.kept)
 		}
 	}
+}
+
+func TestBothSpellingsPassOverTheSameBadRecords(t *testing.T) {
+	h := deduplicator(t, remembering+", recordReader: {type: CSVReader, properties: {onBadRecord: fail-record}}", "k: /a")
+	h.Run(csvFile("a,b 1.50,1 n/a,2"))
+	expect(t, h.Run(csvFile("a,b 3.5,1 9,9,9 1.50,2 4.5,3")), "non-duplicate", "a,b 3.5,1 4.5,3")
 }
 
 func TestCacheIdentifier(t *testing.T) {
@@ -135,7 +149,7 @@ func TestOnlyCommittedKeysAreRemembered(t *testing.T) {
 
 func TestDeduplicateFailures(t *testing.T) {
 	for _, properties := range []string{"", fullFilter, remembering} {
-		for paths, want := range map[string]string{"k: /oo": `the nearest is "o"`, "k: trim(/oo)": `the nearest is "o"`, "k: /o/q": "no record has", "k: '${filename}['": "k: "} {
+		for paths, want := range map[string]string{"k: /oo": `the nearest is "o"`, "k: trim(/oo)": `the nearest is "o"`, "k: /o/q": "no record has", "k: trim(/O/q)": `no record has "/O/q"`, "k: '${filename}['": "k: "} {
 			expectFailure(t, deduplicator(t, properties, paths).Run(jsonFile(`{"o":{"p":1}} {"o":{"p":2}}`)), want)
 		}
 	}
