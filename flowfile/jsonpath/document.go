@@ -34,9 +34,13 @@ func Parse(text string) (*Value, error) {
 	v, err := p.parse(strings.TrimPrefix(text, byteOrderMark))
 	if err != nil {
 		line := 1 + strings.Count(p.text[:offsetOf(err, &p.decoder)], "\n")
-		return nil, fmt.Errorf("the JSON is not valid at line %d: %w", line, plain(err))
+		return nil, invalidAt(int64(line), err)
 	}
 	return v, nil
+}
+
+func invalidAt(line int64, err error) error {
+	return fmt.Errorf("the JSON is not valid at line %d: %w", line, plain(err))
 }
 
 func offsetOf(err error, d *jsontext.Decoder) int64 {

@@ -55,6 +55,10 @@ func nameStep(name string) step { return step{selector: jp.C(name), names: []str
 
 func wildcardStep() step { return step{selector: jp.W()} }
 
+func (s *step) isWildcard() bool {
+	return s.selector != nil && s.names == nil && !s.onArrays && !s.scan
+}
+
 // choose appends what a selector picks from v.
 func (s *step) choose(to []*Value, v *Value) []*Value {
 	if v.IsScalar() {
