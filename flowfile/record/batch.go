@@ -1,6 +1,9 @@
 package record
 
-import "math"
+import (
+	"cmp"
+	"math"
+)
 
 // A Batch is a run of records, stored column by column. A reader reuses its
 // batches, so one is only valid until the next Read.
@@ -9,10 +12,7 @@ type Batch struct {
 	Columns []Column
 	// Len is the number of records.
 	Len int
-	// Before is the number of records in the batches before this one.
-	Before int64
-	// Lines holds the line on which each record starts. It is empty for input without lines.
-	Lines []int64
+	Places
 }
 
 // Reset empties the batch and prepares it for a schema, keeping its memory.
@@ -23,25 +23,25 @@ func (b *Batch) Reset(schema *Schema) {
 	for i, f := range schema.Fields {
 		b.Columns[i].Reset(f.Type)
 	}
-	b.Len, b.Before, b.Lines = 0, 0, b.Lines[:0]
+	b.Len, b.Before = 0, 0
+	b.truncate(0)
 }
 
-// Select makes b hold the given rows of src.
+// Select makes b hold the given rows of src, which keep their places.
 func (b *Batch) Select(src *Batch, rows []int) {
 	b.Reset(src.Schema)
 	for i := range b.Columns {
 		b.Columns[i].appendRows(&src.Columns[i], rows)
 	}
-	if b.Len, b.Before = len(rows), src.Before; len(src.Lines) > 0 {
-		for _, row := range rows {
-			b.Lines = append(b.Lines, src.Lines[row])
-		}
+	b.Len, b.Before = len(rows), src.Before
+	for _, row := range rows {
+		b.AppendPlace(src.Place(row))
 	}
 }
 
-// DropPartial removes what has been appended to the columns and lines beyond Len.
+// DropPartial removes what has been appended to the columns and places beyond Len.
 func (b *Batch) DropPartial() {
-	b.Lines = b.Lines[:min(len(b.Lines), b.Len)]
+	b.truncate(b.Len)
 	for i := range b.Columns {
 		c := &b.Columns[i]
 		c.presence, c.ends = c.presence[:b.Len], c.ends[:min(len(c.ends), b.Len+1)]
@@ -61,10 +61,8 @@ func (b *Batch) Record(row int) Value {
 
 // ErrorAt returns err as an Error in the given row and field.
 func (b *Batch) ErrorAt(row int, field string, err error) error {
-	e := inField(field, err)
-	if e.Record = b.Before + int64(row) + 1; row < len(b.Lines) {
-		e.Line = b.Lines[row]
-	}
+	e, place := inField(field, err), b.Place(row)
+	e.Record, e.Line = place.Record, cmp.Or(place.Line, e.Line)
 	return e
 }
 

@@ -28,7 +28,7 @@ func (c *Caster) Cast(in *Batch) (*Batch, error) {
 
 // cast leaves a null for each value that does not fit, unless misfit returns an error.
 func (c *Caster) cast(in *Batch, misfit func(row int, err error) error) error {
-	c.out.Len, c.out.Before, c.out.Lines = in.Len, in.Before, in.Lines
+	c.out.Len, c.out.Places = in.Len, in.Places
 	for i, source := range c.sources {
 		field := &c.out.Schema.Fields[i]
 		if source >= 0 && fitsAsItIs(&in.Columns[source], field) {
@@ -78,7 +78,9 @@ type castBatches struct {
 	caster *Caster
 	in     Batches
 	reject func(*BadRecord) error
-	err    error
+	// rejected counts the records that were given to it.
+	rejected int64
+	err      error
 }
 
 func (c *castBatches) Schema() *Schema { return c.caster.out.Schema }

@@ -30,7 +30,14 @@ func (c *castBatches) sift(in *Batch) (*Batch, error) {
 	if c.reject == nil {
 		return c.caster.Cast(in)
 	}
-	out, faults := c.caster.sift(in, nil)
+	var faults []error
+	if c.rejected > 0 {
+		// This has the rows selected, so that their places no longer follow from Before.
+		faults = make([]error, in.Len)
+	}
+	out, faults := c.caster.sift(in, faults)
+	out.Before -= c.rejected
+	c.rejected += int64(in.Len - out.Len)
 	var one Batch
 	for row, fault := range faults {
 		if fault == nil {

@@ -73,7 +73,7 @@ func (s *shape) resetAdded() []record.Column {
 
 // of returns the output for a batch whose added columns have been filled.
 func (s *shape) of(b *record.Batch) *record.Batch {
-	s.batch = record.Batch{Schema: s.schema, Columns: s.batch.Columns[:0], Len: b.Len, Before: b.Before, Lines: b.Lines}
+	s.batch = record.Batch{Schema: s.schema, Columns: s.batch.Columns[:0], Len: b.Len, Places: b.Places}
 	for _, source := range s.sources {
 		if source < len(b.Columns) {
 			s.batch.Columns = append(s.batch.Columns, b.Columns[source])

@@ -34,7 +34,7 @@ func (r *runs) add(b *record.Batch, row int) (ended int64, err error) {
 			if *known == -direction {
 				return 0, b.ErrorAt(row, b.Schema.Fields[column].Name, fmt.Errorf(
 					"%s in record %d is out of order, though sorted is on; sort the input by the key, or turn sorted off",
-					b.Columns[column].Value(row).Quoted(), b.Before+int64(row)+1))
+					b.Columns[column].Value(row).Quoted(), b.Place(row).Record))
 			}
 			*known, changed = direction, true
 		}

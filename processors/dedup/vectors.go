@@ -37,7 +37,7 @@ type semantic struct {
 
 func (s *semantic) collect(text []byte, b *record.Batch, row int) (err error) {
 	if s.client != nil {
-		s.texts.Add(text, b.Before+int64(row)+1)
+		s.texts.Add(text, b.Place(row).Record)
 		return s.texts.Err()
 	}
 	if s.schema == nil {

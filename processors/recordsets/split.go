@@ -108,9 +108,7 @@ func (s *splitter) write(in record.Batches) error {
 			for rows = rows[:0]; row < b.Len && int64(len(rows)) < s.size-part.Count(); row++ {
 				rows = append(rows, row)
 			}
-			// Before makes an error name the record's place in the input.
 			piece.Select(b, rows)
-			piece.Before += int64(rows[0])
 			if err = part.Write(&piece); err == nil && part.Count() == s.size {
 				err = part.Close()
 			}

@@ -23,13 +23,10 @@ const (
 	valueCell
 )
 
-// AppendRow packs one row of a batch, with its line, for Rows to restore.
+// AppendRow packs one row of a batch, with its place, for Rows to restore.
 func AppendRow(dst []byte, b *record.Batch, row int) []byte {
-	var line int64
-	if row < len(b.Lines) {
-		line = b.Lines[row]
-	}
-	dst = binary.AppendVarint(dst, line)
+	place := b.Place(row)
+	dst = binary.AppendVarint(binary.AppendVarint(dst, place.Line), place.Record)
 	for i := range b.Columns {
 		switch c, kind := &b.Columns[i], b.Columns[i].Type().Kind; {
 		case c.IsNull(row) && c.Value(row).IsMissing():
@@ -69,7 +66,9 @@ func (r *Rows) Add(packed []byte) error {
 	b := &r.batch
 	r.size += len(packed)
 	line, n := binary.Varint(packed)
-	b.Lines = append(b.Lines, line)
+	packed = packed[n:]
+	number, n := binary.Varint(packed)
+	b.AppendPlace(record.Place{Line: line, Record: number})
 	for i := range b.Columns {
 		c, form := &b.Columns[i], packed[n]
 		packed, n = packed[n+1:], 0

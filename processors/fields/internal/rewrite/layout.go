@@ -69,7 +69,6 @@ func (w *rewriter) assemble(b *record.Batch, first int, route []int) (*record.Ba
 		}
 		l.selected.Select(b, l.rows)
 		b = &l.selected
-		b.Before += int64(first)
 	}
 	if l.computed == nil {
 		l.computed, l.out.Columns = make([]record.Column, len(l.sources)), make([]record.Column, len(l.sources))
@@ -88,7 +87,7 @@ func (w *rewriter) assemble(b *record.Batch, first int, route []int) (*record.Ba
 			l.out.Columns[i] = b.Columns[source]
 		}
 	}
-	l.out.Schema, l.out.Len, l.out.Before, l.out.Lines = l.schema, b.Len, b.Before, b.Lines
+	l.out.Schema, l.out.Len, l.out.Places = l.schema, b.Len, b.Places
 	return &l.out, nil
 }
 

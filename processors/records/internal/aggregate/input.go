@@ -34,7 +34,7 @@ func (in *input) Read() (*record.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	in.out.Len, in.out.Before, in.out.Lines = b.Len, b.Before, b.Lines
+	in.out.Len, in.out.Places = b.Len, b.Places
 	for i, f := range in.fed {
 		column := &in.out.Columns[i]
 		if !f.isKey {

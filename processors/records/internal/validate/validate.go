@@ -88,9 +88,8 @@ func (c *Checker) Check(b *record.Batch, report func(error)) (valid, invalid *re
 			report(b.ErrorAt(row, "", err))
 			continue
 		}
-		if c.valid.Len++; len(b.Lines) > 0 {
-			c.valid.Lines = append(c.valid.Lines, b.Lines[row])
-		}
+		c.valid.Len++
+		c.valid.AppendPlace(b.Place(row))
 	}
 	c.invalid.Select(b, c.rows)
 	return &c.valid, &c.invalid
