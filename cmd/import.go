@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -22,7 +23,7 @@ func (a *app) importCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:     "import FILE",
 		Short:   "Convert another tool's flow, and report what is supported",
-		Example: "  weir import pipeline.json -o flow.yaml",
+		Example: "  weir import template.xml -o flow.yaml\n  weir import pipeline.json --json",
 		Args: func(c *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return fmt.Errorf("import takes one file, as in `%s pipeline.json -o flow.yaml`", c.CommandPath())
@@ -41,9 +42,7 @@ func (a *app) importCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			for _, secret := range d.Secrets {
-				report.Todo = append(report.Todo, fmt.Sprintf("Set the secret %s, as with %s: a flow file never has its value", secret.Name, secretVariable(secret.Name)))
-			}
+			askForSecrets(report, d)
 			if asJSON {
 				encoder := json.NewEncoder(c.OutOrStdout())
 				encoder.SetEscapeHTML(false)
@@ -56,6 +55,24 @@ func (a *app) importCommand() *cobra.Command {
 	c.Flags().StringVarP(&output, "output", "o", "", "write the flow file to `FLOW`; without it there is only the report")
 	c.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
 	return c
+}
+
+// askForSecrets covers those that the imported file held too, since the flow file will not.
+func askForSecrets(report *flow.Report, d *flow.Definition) {
+	asked := map[string]int{}
+	for i, need := range report.Needs {
+		if need.Kind == flow.NeedSecret {
+			asked[need.Name] = i
+		}
+	}
+	for _, secret := range d.Secrets {
+		text := fmt.Sprintf("Set the secret %s, as with %s: a flow file never has its value", secret.Name, secretVariable(secret.Name))
+		if i, found := asked[secret.Name]; found {
+			report.Todo[slices.Index(report.Todo, report.Needs[i].Text)], report.Needs[i].Text = text, text
+		} else {
+			report.Todo, report.Needs = append(report.Todo, text), append(report.Needs, flow.Need{Kind: flow.NeedSecret, Name: secret.Name, Text: text})
+		}
+	}
 }
 
 func writeFlowFile(path string, d *flow.Definition) error {
@@ -76,12 +93,15 @@ func writeFlowFile(path string, d *flow.Definition) error {
 func printReport(out io.Writer, report *flow.Report, written string) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, c := range slices.Concat(report.Processors, report.Services) {
-		fmt.Fprintf(w, "%s\t%s\t%s\n", printable(c.ID), printable(c.Type), c.Status)
+		fmt.Fprintf(w, "%s\t%s\t%s\n", printable(c.ID), printable(c.Type+strings.TrimSuffix(", was "+c.Was, ", was ")), c.Status)
 		for _, note := range c.Notes {
 			fmt.Fprintf(w, "\t\t  %s\n", printable(note))
 		}
 	}
 	fmt.Fprintln(w)
+	for _, warning := range report.Warnings {
+		fmt.Fprintln(w, "Warning:", printable(warning.Text))
+	}
 	for _, todo := range report.Todo {
 		fmt.Fprintln(w, "To do:", printable(todo))
 	}
@@ -100,6 +120,9 @@ func logReport(log *slog.Logger, report *flow.Report) {
 		for _, note := range c.Notes {
 			log.Warn(c.ID + ": " + note)
 		}
+	}
+	for _, warning := range report.Warnings {
+		log.Warn(warning.Text)
 	}
 	for _, todo := range report.Todo {
 		log.Info(todo)

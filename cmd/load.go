@@ -73,7 +73,7 @@ func readFlowFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the flow file cannot be read: %w", err)
 	}
-	text, err := io.ReadAll(io.LimitReader(file, flow.MaxSize+1))
+	text, err := io.ReadAll(io.LimitReader(file, importer.MaxSize+1))
 	if err = errors.Join(err, file.Close()); err != nil {
 		return nil, fmt.Errorf("the flow file cannot be read: %w", err)
 	}

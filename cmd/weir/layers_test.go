@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"flowfile/repo", "flowfile/record/*"},
 	{"processors"},
 	{"processors/*", "flow"},
-	{"flow/engine", "flow/pipeline", "processors/all"},
+	{"flow/engine", "flow/nifi", "flow/pipeline", "processors/all"},
 	{"flow/importer", "processors/proctest", "templates"},
 	{"ui"},
 	{"web"},
