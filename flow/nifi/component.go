@@ -129,6 +129,8 @@ func (im *importer) value(at site, d *draft, t *processors.Type, target *process
 		return processors.Value{}
 	case target.Kind == processors.ServiceKind:
 		return scalar(im.serviceName(at, p))
+	case p.Value == "" && target.Blank:
+		return scalar("")
 	case p.Value == "" && target.Attributes:
 		// Weir takes an empty setting for none.
 		return scalar("${literal('')}")
@@ -163,7 +165,7 @@ func (im *importer) text(at site, t *processors.Type, target *processors.Propert
 	if target == t.Dynamic {
 		key = dynamic
 	}
-	text := im.withParameters(at, p.Value, false)
+	text := im.withParameters(at, p.Value)
 	isLiteral := p.Evaluated == export.No || p.Evaluated == export.Unknown && slices.Contains(r.literal, key)
 	switch {
 	case !strings.Contains(text, "${"):
@@ -183,10 +185,7 @@ func (im *importer) text(at site, t *processors.Type, target *processors.Propert
 
 // serviceName makes up a name for a service that the file lacks.
 func (im *importer) serviceName(at site, p export.Property) string {
-	id := p.Value
-	if at.hasParameters && wholeReference.MatchString(id) {
-		id = at.scope.parameter(strings.Trim(id[2:len(id)-1], ` '"`), false).Value
-	}
+	id := at.resolve(p.Value)
 	named := im.service(at.scope, id)
 	if named == nil {
 		named = &service{id: im.ids.id(im.source.ExternalServices[id], "missing "+cmp.Or(p.DisplayName, p.Key))}

@@ -57,7 +57,13 @@ func (im *importer) connect(s *scope, c *export.Connection) {
 		im.link(flow.Connection{}, from, via, relationships)
 		from, relationships = via, []string{processors.Success}
 	}
-	im.queue(s, &connection, c, cmp.Or(im.byID[to.id], im.byID[from.id]))
+	for _, note := range queue(&connection, c) {
+		blamed := cmp.Or(im.byID[to.id], im.byID[from.id])
+		if blamed == nil {
+			blamed = im.newEntry(from.id+"->"+to.id, c.Name, "Connection", true)
+		}
+		blamed.note("from %s to %s, %s", from.id, to.id, note)
+	}
 	im.link(connection, from, to, relationships)
 	im.report.Connections++
 }

@@ -162,7 +162,7 @@ func (im *importer) add(s *scope, p flow.Processor, item export.Item) *end {
 
 func (im *importer) junction(s *scope, c *export.Component, kind string, b box) *end {
 	at := im.add(s, flow.Processor{
-		ID: im.ids.id(c.Name, kind), Component: processors.Component{Type: kind}, Position: s.sheet.place(c.Position, b),
+		ID: im.ids.id(c.Name, kind), Component: processors.Component{Type: kind}, Disabled: c.Disabled, Position: s.sheet.place(c.Position, b),
 	}, c.Item)
 	at.only = processors.Success
 	return at
@@ -187,16 +187,15 @@ func (im *importer) remote(s *scope, remote *export.Remote) {
 
 func (im *importer) processor(s *scope, c *export.Component) *end {
 	e := im.newEntry(im.ids.id(c.Name, c.Type()), c.Name, c.Type(), false)
-	p := flow.Processor{ID: e.ID, Position: s.sheet.place(c.Position, processorBox)}
+	p := flow.Processor{ID: e.ID, Disabled: c.Disabled, Position: s.sheet.place(c.Position, processorBox)}
 	var t *processors.Type
 	p.Component, t = im.component(s, e, c)
-	im.schedule(s, e, &p, c, t)
 	at := im.add(s, p, c.Item)
-	at.isSource, at.rule = t != nil && t.Source, im.rules[c.Type()]
-	if t == nil {
-		at.rule = rule{}
+	if e.source = c; t != nil {
+		at.isSource, at.rule = t.Source, im.rules[c.Type()]
 	}
-	im.Processors[at.index].Terminate = at.relationships(c.Terminated)
-	e.source = c
+	added, schedule := &im.Processors[at.index], c.Schedule
+	added.Terminate, schedule.Retried = at.relationships(c.Terminated), at.relationships(schedule.Retried)
+	im.schedule(site{scope: s, entry: e, hasParameters: true}, added, schedule, t)
 	return at
 }

@@ -24,7 +24,7 @@ func (im *importer) placeholder(at site, c *export.Component) processors.Compone
 		case p.Value != "" && (p.IsService || im.service(at.scope, p.Value) != nil):
 			text = im.serviceName(at, p)
 		default:
-			text = im.withParameters(at, p.Value, false)
+			text = im.withParameters(at, p.Value)
 		}
 		out.Properties = append(out.Properties, setting(p.Key, text))
 	}

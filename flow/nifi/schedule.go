@@ -1,7 +1,10 @@
 package nifi
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/weirflow/weir/flow"
@@ -9,33 +12,54 @@ import (
 	"github.com/weirflow/weir/processors"
 )
 
+const maxTasks = 1000
+
 // schedule writes what differs from Weir's defaults. t is nil for a placeholder.
-func (im *importer) schedule(_ *scope, e *entry, p *flow.Processor, c *export.Component, t *processors.Type) {
-	given, usual := c.Schedule, time.Duration(0)
+func (im *importer) schedule(at site, p *flow.Processor, given export.Schedule, t *processors.Type) {
+	var usual time.Duration
 	if t != nil {
 		usual = t.Every
 	}
-	set := func(key, text string, usual time.Duration) {
-		if text != "" && !lasts(text, usual) {
-			p.Schedule = append(p.Schedule, setting(key, text))
+	set := func(list *[]processors.Setting, key, text string, usual time.Duration) {
+		if at.key = "schedule." + key; text != "" && !lasts(text, usual) {
+			text, _ = im.plain(at, im.withParameters(at, text), true)
+			*list = append(*list, setting(key, text))
 		}
 	}
 	switch given.Strategy {
 	case "CRON_DRIVEN":
-		e.note("the cron schedule %s is not kept", given.Period)
+		// A parameter stays one unless it numbers the weekdays.
+		cron := at.resolve(given.Period)
+		if named := nameWeekdays(cron, im.source.Generation); named != cron {
+			given.Period = named
+		}
+		set(&p.Schedule, "cron", given.Period, -1)
 	case "EVENT_DRIVEN":
-		set("every", "0 sec", usual)
+		set(&p.Schedule, "every", "0 sec", usual)
 	default:
-		set("every", given.Period, usual)
+		set(&p.Schedule, "every", given.Period, usual)
 	}
 	if tasks, _ := strconv.Atoi(given.Tasks); tasks > 1 && (t == nil || !t.Serial) {
-		p.Schedule = append(p.Schedule, setting("concurrentTasks", strconv.Itoa(min(tasks, 1000))))
+		p.Schedule = append(p.Schedule, setting("concurrentTasks", strconv.Itoa(min(tasks, maxTasks))))
 	}
-	set("penalty", given.Penalty, 30*time.Second)
-	set("yield", given.Yield, time.Second)
-	if c.Disabled || given.Retried != nil {
-		e.note("its retries or its disabled state are not kept")
+	set(&p.Schedule, "penalty", given.Penalty, 30*time.Second)
+	set(&p.Schedule, "yield", given.Yield, time.Second)
+	if given.Retried == nil || given.Retries == "0" {
+		return
 	}
+	p.Retry = []processors.Setting{{Key: "relationships", Value: list(given.Retried)}, setting("count", cmp.Or(given.Retries, "10"))}
+	if given.Backoff == "YIELD_PROCESSOR" {
+		p.Retry = append(p.Retry, setting("backoff", "yield"))
+	}
+	set(&p.Retry, "maxBackoff", given.MaxBackoff, 10*time.Minute)
+}
+
+func list(texts []string) processors.Value {
+	v := processors.Value{Shape: processors.List}
+	for _, text := range texts {
+		v.Items = append(v.Items, scalar(literal(text)))
+	}
+	return v
 }
 
 func lasts(text string, d time.Duration) bool {
@@ -45,15 +69,31 @@ func lasts(text string, d time.Duration) bool {
 	return processors.Decode(&processors.Builder{}, &parsed, []processors.Setting{setting("time", text)}, 0) == nil && parsed.Time == d
 }
 
-// queue notes what is not honoured with blamed, which is nil between junctions.
-func (im *importer) queue(_ *scope, to *flow.Connection, c *export.Connection, blamed *entry) {
+// queue returns what is not honoured.
+func queue(to *flow.Connection, c *export.Connection) (notes []string) {
 	if c.MaxCount != "" && c.MaxCount != "10000" {
-		to.BackPressure = append(to.BackPressure, setting("count", c.MaxCount))
+		to.BackPressure = append(to.BackPressure, setting("count", literal(c.MaxCount)))
 	}
 	if c.MaxSize != "" && c.MaxSize != "1 GB" {
-		to.BackPressure = append(to.BackPressure, setting("size", c.MaxSize))
+		to.BackPressure = append(to.BackPressure, setting("size", literal(c.MaxSize)))
 	}
-	if blamed != nil && (c.Prioritizers != nil || c.Expiry != "" && !lasts(c.Expiry, 0)) {
-		blamed.note("a connection's expiry or prioritizers are not kept")
+	var prioritizers []string
+	for _, class := range c.Prioritizers {
+		name, known := map[string]string{
+			"FirstInFirstOutPrioritizer": "firstInFirstOut", "OldestFlowFileFirstPrioritizer": "oldestFirst",
+			"NewestFlowFileFirstPrioritizer": "newestFirst", "PriorityAttributePrioritizer": "priorityAttribute",
+		}[strings.TrimPrefix(class, "org.apache.nifi.prioritizer.")]
+		if known {
+			prioritizers = append(prioritizers, name)
+		} else {
+			notes = append(notes, "the prioritizer "+class+" is not honoured")
+		}
 	}
+	if prioritizers != nil && !slices.Equal(prioritizers, []string{"firstInFirstOut"}) {
+		to.Queue = append(to.Queue, processors.Setting{Key: "prioritizers", Value: list(prioritizers)})
+	}
+	if c.Expiry != "" && !lasts(c.Expiry, 0) {
+		to.Queue = append(to.Queue, setting("expiration", literal(c.Expiry)))
+	}
+	return notes
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/weirflow/weir/processors"
 )
 
+// maxResolved bounds the texts that are filled in here, which are such as an address or a schedule.
+const maxResolved = 500
+
 // A site is a property whose text is being converted.
 type site struct {
 	scope *scope
@@ -33,7 +36,7 @@ var (
 )
 
 // withParameters gives the references to parameters Weir's names, and escapes what only looks like one.
-func (im *importer) withParameters(at site, text string, sensitive bool) string {
+func (im *importer) withParameters(at site, text string) string {
 	if !at.hasParameters {
 		return literal(text)
 	}
@@ -46,7 +49,28 @@ func (im *importer) withParameters(at site, text string, sensitive bool) string 
 		case name == "":
 			return "#" + found
 		}
-		return hashes[1:] + im.refer(at, at.scope.parameter(name, sensitive))
+		return hashes[1:] + im.refer(at, at.scope.parameter(name, false))
+	})
+}
+
+// resolve fills in the parameters and variables whose values the file has, unless they are sensitive.
+func (at site) resolve(text string) string {
+	if len(text) > maxResolved {
+		return text
+	}
+	fill := func(found string, p *parameter) string {
+		if p == nil || !p.IsSet || p.Sensitive || len(p.Value) > maxResolved {
+			return found
+		}
+		return p.Value
+	}
+	text = plainReference.ReplaceAllStringFunc(text, func(found string) string {
+		_, name := splitReference(found)
+		return fill(found, at.scope.variable(name))
+	})
+	return opensParameter.ReplaceAllStringFunc(text, func(found string) string {
+		_, name := splitReference(found)
+		return fill(found, at.scope.parameter(name, false))
 	})
 }
 

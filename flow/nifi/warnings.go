@@ -37,7 +37,7 @@ func (im *importer) warn(at site, c *export.Component) {
 	if e.Was != "" || e.Status != flow.Unsupported && e.isService && strings.Contains(e.Type, "Cache") {
 		return
 	}
-	switch hosts := hostsOf(at.scope, c); {
+	switch hosts := hostsOf(at, c); {
 	case listens.MatchString(e.Type):
 		add(flow.ContactsHosts, nil, "listens for other hosts")
 	case hosts != nil && (e.Status == flow.Unsupported || contacts.MatchString(e.Type)):
@@ -47,17 +47,12 @@ func (im *importer) warn(at site, c *export.Component) {
 	}
 }
 
-func hostsOf(s *scope, c *export.Component) (hosts []string) {
+func hostsOf(at site, c *export.Component) (hosts []string) {
 	const most = 10
 	for _, p := range c.Properties {
-		key, value := names.Fold(p.Key), p.Value
+		key, value := names.Fold(p.Key), at.resolve(p.Value)
 		if p.Sensitive || !urlKey.MatchString(key) && !hostKey.MatchString(key) {
 			continue
-		}
-		if reference, _, found := strings.Cut(value, "}"); found && strings.HasPrefix(value, "#{") {
-			if given := s.parameter(strings.Trim(reference[2:], ` '"`), false); !given.Sensitive {
-				value = given.Value
-			}
 		}
 		for part := range strings.SplitSeq(value, ",") {
 			if found := address.FindStringSubmatch(part); found != nil {
