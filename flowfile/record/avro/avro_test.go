@@ -179,6 +179,20 @@ func TestRenderedSchemasRoundTrip(t *testing.T) {
 	}
 }
 
+func TestAnyUnionCanBeWritten(t *testing.T) {
+	union := &record.Type{Kind: record.Union, Nullable: true, Branches: []*record.Type{{Kind: record.Time, Scale: 9}}}
+	for _, f := range recordtest.Schema(recordtest.Scalars...).Fields {
+		branch := *f.Type
+		branch.Nullable = false
+		union.Branches = append(union.Branches, &branch)
+	}
+	schema := &record.Schema{Fields: []record.Field{{Name: "a", Type: union}}}
+	rows := recordtest.Seeded(1).Rows(schema, 200)
+	file := recordtest.Write(t, Format{}, schema, rows)
+	want{Rows: recordtest.JSON(rows), Types: union.String()}.Check(t, source(file))
+	recordtest.CheckCopies(t, func() record.Source { return source(file) }, file)
+}
+
 func TestCoresGiveTheSameBytes(t *testing.T) {
 	schema := recordtest.Schema(record.Long, record.String)
 	rows := recordtest.Seeded(1).Rows(schema, 5*4096)

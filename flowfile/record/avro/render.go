@@ -8,8 +8,12 @@ import (
 	"github.com/weirflow/weir/flowfile/record"
 )
 
-// originalNameKey is the property in which a field keeps a name that Avro forbids.
-const originalNameKey = "weir.name"
+const (
+	// originalNameKey is the property in which a field keeps a name that Avro forbids.
+	originalNameKey = "weir.name"
+	// wrapperKey marks a record that only stands for its one field.
+	wrapperKey = "weir.wrapper"
+)
 
 func legalName(name string) string {
 	var b strings.Builder
@@ -101,10 +105,30 @@ func (r *renderer) render(t *record.Type) record.Value {
 	if t.Kind != record.Union {
 		branches = append(branches, r.plain(t))
 	}
-	for _, b := range t.Branches {
-		branches = append(branches, r.plain(b))
+	// A primitive type is never the one to be wrapped.
+	rendered, taken := make([]record.Value, len(t.Branches)), map[string]bool{}
+	for i, b := range t.Branches {
+		if rendered[i] = r.plain(b); rendered[i].Kind() == record.String {
+			taken[rendered[i].Text()] = true
+		}
+	}
+	for _, b := range rendered {
+		if underlying := b.Member("type").Text(); underlying != "" && b.Member("name").Kind() == record.Null {
+			if taken[underlying] {
+				b = r.wrap(b)
+			}
+			taken[underlying] = true
+		}
+		branches = append(branches, b)
 	}
 	return record.ArrayOf(branches)
+}
+
+// wrap lets a union have two branches that Avro takes for the same, such as a long and a timestamp.
+// A record of one field is encoded just as that field is.
+func (r *renderer) wrap(branch record.Value) record.Value {
+	field := record.RecordOf([]string{"name", "type"}, []record.Value{record.StringOf("value"), branch})
+	return with(with(r.namedType("record"), wrapperKey, record.BoolOf(true)), "fields", record.ArrayOf([]record.Value{field}))
 }
 
 // plain renders a type as if it were not nullable.

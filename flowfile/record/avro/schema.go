@@ -141,10 +141,12 @@ var primitives = map[string]struct {
 }
 
 // timeTypes are the logical types for dates and times, by underlying type and name.
+// The specification lacks time-nanos, so other programs read it as a long.
 var timeTypes = map[string]record.Type{
 	"int date":                    {Kind: record.Date},
 	"int time-millis":             {Kind: record.Time, Scale: 3},
 	"long time-micros":            {Kind: record.Time, Scale: 6},
+	"long time-nanos":             {Kind: record.Time, Scale: 9},
 	"long timestamp-millis":       {Kind: record.Timestamp, Scale: 3},
 	"long timestamp-micros":       {Kind: record.Timestamp, Scale: 6},
 	"long timestamp-nanos":        {Kind: record.Timestamp, Scale: 9},
@@ -175,6 +177,9 @@ func (c *compiler) complex(v record.Value, namespace string) (n *node, err error
 	typeName := v.Member("type").Text()
 	switch typeName {
 	case "record":
+		if fields := v.Member("fields").Items(); len(fields) == 1 && v.Member(wrapperKey).Kind() == record.Boolean {
+			return c.node(fields[0].Member("type"), namespace)
+		}
 		return n, c.record(n, v, c.define(n, v, namespace))
 	case "enum":
 		c.define(n, v, namespace)
