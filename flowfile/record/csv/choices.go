@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/flowfile/record/internal/scan"
 )
 
 func separatorChoice(separator, why string) record.Choice {
@@ -27,15 +28,10 @@ func (c candidate) reason(candidates int) string {
 }
 
 func (f *file) headerChoice(sign titleSign) record.Choice {
-	choice := record.Choice{What: fmt.Sprintf("header on line %d", f.headerLine), Why: "It is the first row that is not blank."}
-	switch {
-	case f.options.NoHeader:
+	if f.options.NoHeader {
 		return record.Choice{What: "no header", Why: "treatFirstLineAsHeader is off."}
-	case f.titleRows == 1:
-		choice.Why = fmt.Sprintf("The row above it is passed over as a title, since %s.", sign)
-	case f.titleRows > 1:
-		choice.Why = fmt.Sprintf("The %d rows above it are passed over as titles, since %s.", f.titleRows, sign)
 	}
+	choice := record.Choice{What: fmt.Sprintf("header on line %d", f.headerLine), Why: scan.HeaderReason(f.titleRows, string(sign))}
 	if f.options.IgnoreHeader {
 		choice.Why += " Its names are ignored."
 	}

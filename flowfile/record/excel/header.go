@@ -12,8 +12,8 @@ const (
 )
 
 // countTitles returns how many of a sheet's first rows lie above its header:
-// they are sparse, and what follows looks like a table with a header.
-func countTitles(rows []row) int {
+// they are sparse, and what follows looks like a table with a header. sign is what shows it.
+func countTitles(rows []row) (n int, sign string) {
 	for n := 1; n <= maxTitleRows && n < len(rows); n++ {
 		header, below := rows[n], rows[n+1:]
 		width, afterBlank := countValues(header), header.number > rows[n-1].number+1
@@ -21,13 +21,21 @@ func countTitles(rows []row) int {
 		standsOut := afterBlank || headsValues(header, below)
 		isNoTitle := func(r row) bool {
 			values := countValues(r)
-			return values >= width || values > 1 && (!standsOut || 2*values > width+1)
+			// A table's first column often has no name.
+			namesSecond := width == 2 && r.cells[0].column == header.cells[1].column
+			return values >= width || values > 1 && (!standsOut || 2*values > width+1) || namesSecond && !standsOut
 		}
-		if width >= 2 && !slices.ContainsFunc(rows[:n], isNoTitle) && looksLikeHeader(header, standsOut) && looksLikeTable(header, below) {
-			return n
+		switch {
+		case width < 2 || slices.ContainsFunc(rows[:n], isNoTitle) || !looksLikeHeader(header, standsOut) || !looksLikeTable(header, below):
+		case afterBlank:
+			return n, "a blank row lies between"
+		case standsOut:
+			return n, "this row has a name above numbers or dates"
+		default:
+			return n, "a single cell is no header for a wider table"
 		}
 	}
-	return 0
+	return 0, ""
 }
 
 func countValues(r row) (n int) {

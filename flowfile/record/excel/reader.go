@@ -91,6 +91,7 @@ func (f *file) start() error {
 	format := Format{above: int(max(f.options.StartingRow-1, 0))}
 	if f.first != nil {
 		f.Names, format.NoHeader = slices.Clone(f.first.names), f.options.NoHeader
+		f.Layout = []record.Choice{f.sheetChoice(), f.first.headerChoice()}
 		if checkSheetName(f.first.name) == nil {
 			format.Sheet = f.first.name
 		}

@@ -129,6 +129,7 @@ func sheetCases() []sheetCase {
 		{"title above text", book(grid("Staff", "a|b", "c|d")), none, want{Rows: `{"a":"c","b":"d"}`, Notes: titled("2", "1")}},
 		{"title above years", book(grid("Sales", "land|2023|2024", "DE|1|2")), none, want{Rows: `{"land":"DE","2023":1,"2024":2}`, Notes: titled("2", "1")}},
 		{"groups above the header", book(grid("|Q1||Q2", "id|a|b|c|d", "1|2|3|4|5")), none, want{Rows: `{"id":1,"a":2,"b":3,"c":4,"d":5}`, Notes: titled("2", "1")}},
+		{"first column without a name", book(grid("|city", "ann|Oslo", "bo|Rome")), none, want{Rows: `{"column_1":"ann","city":"Oslo"} {"column_1":"bo","city":"Rome"}`}},
 		{"too few names", book(grid("a|b", "c|d|e|f", "g|h|i|j")), none, want{
 			Rows: `{"a":"c","b":"d","column_3":"e","column_4":"f"} {"a":"g","b":"h","column_3":"i","column_4":"j"}`}},
 		{"a list with a remark", book(grid("name", "a|check", "b")), none, want{Rows: `{"name":"a","column_2":"check"} {"name":"b","column_2":null}`}},
@@ -176,6 +177,32 @@ func sheetCases() []sheetCase {
 func TestSheets(t *testing.T) {
 	for _, c := range sheetCases() {
 		t.Run(c.name, func(t *testing.T) { c.want.Check(t, source(c.book.zip(t), c.options)) })
+	}
+}
+
+func TestChoices(t *testing.T) {
+	table := grid("id|name", "1|a")
+	for _, c := range []struct {
+		book    parts
+		options ReadOptions
+		want    string
+	}{
+		{book(table), ReadOptions{}, `{sheet "S1" It is the only one.} {header in row 1 It is the first row that is not blank.} {types inferred`},
+		{book("", table, table), ReadOptions{}, `{sheet "S2" and 1 more It is the first with a table`},
+		{book(table, table), ReadOptions{Sheets: []string{"S2"}, NoHeader: true}, `{sheet "S2" requiredSheets names it.} {no header`},
+		{book(grid("Report") + table), ReadOptions{}, "row 2 The row above it is passed over as a title, since this row has a name above numbers"},
+		{book(grid("Report", "May", "") + table), ReadOptions{}, "row 4 The 2 rows above it are passed over as titles, since a blank row"},
+		{book(grid("Staff", "a|b", "c|d")), ReadOptions{}, "since a single cell is no header"},
+		{book(grid("x|y") + table), ReadOptions{StartingRow: 2}, "row 2 It is the first row from startingRow on"},
+	} {
+		var got string
+		err := source(c.book.zip(t), c.options).Scan(func(r record.Reader) error {
+			got = fmt.Sprint(r.(record.Chooser).Choices())
+			return nil
+		})
+		if err != nil || !strings.Contains(got, c.want) {
+			t.Errorf("got %s, %v, want %s", got, err, c.want)
+		}
 	}
 }
 

@@ -18,8 +18,9 @@ type table struct {
 	// ahead holds the rows that were read to find the header.
 	ahead []row
 	// header is empty if there is none.
-	header row
-	titles int
+	header    row
+	titles    int
+	titleSign string
 	// names grows if a later row has a value in a column without one. places gives each column's position in it.
 	names  []string
 	places map[int]int
@@ -44,7 +45,7 @@ func (t *table) start() error {
 	}
 	if t.previous = t.ahead[0].number - 1; !t.options.NoHeader {
 		if t.options.StartingRow == 0 {
-			t.titles = countTitles(t.ahead)
+			t.titles, t.titleSign = countTitles(t.ahead)
 		}
 		t.header, t.ahead = t.ahead[t.titles], t.ahead[t.titles+1:]
 		t.previous = t.header.number

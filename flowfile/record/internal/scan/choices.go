@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/weirflow/weir/flowfile/record"
@@ -23,4 +24,15 @@ func (r *reader) Choices() record.Choices {
 	}
 	choices.Layout = append(choices.Layout, types)
 	return choices
+}
+
+// HeaderReason says why a row is the header. sign is what shows that those above it are titles.
+func HeaderReason(titles int, sign string) string {
+	switch titles {
+	case 0:
+		return "It is the first row that is not blank."
+	case 1:
+		return fmt.Sprintf("The row above it is passed over as a title, since %s.", sign)
+	}
+	return fmt.Sprintf("The %d rows above it are passed over as titles, since %s.", titles, sign)
 }
