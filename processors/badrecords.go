@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/processors/internal/compressed"
 )
 
 const (
@@ -104,12 +104,11 @@ type badFile struct {
 	reasons []string
 }
 
-var compressedName = regexp.MustCompile(`(?i)\.(gz|gzip|zst|zstd)$`)
-
 // newBadFile gives the FlowFile a name of its own, so that after a replay its output does not replace that of the good records.
 func (j *RecordJob) newBadFile(format record.Format) *badFile {
 	f := j.Session.Create(j.FlowFile)
-	name, mark := compressedName.ReplaceAllString(f.Get(flowfile.Filename), ""), ".bad"
+	name, _ := compressed.TrimExtension(f.Get(flowfile.Filename))
+	mark := ".bad"
 	if len(j.bad) > 0 {
 		mark += "-" + strconv.Itoa(len(j.bad)+1)
 	}

@@ -40,7 +40,7 @@ func (c RecordIO) Source(s Session, f *flowfile.FlowFile) (record.Source, error)
 	mimeType = strings.TrimSpace(mimeType)
 	name, namedCompressed := compressed.TrimExtension(f.Get(flowfile.Filename))
 	byType := readerFor(mimeType)
-	// Converted content keeps its old name and may be empty, so its type and its first bytes count for more.
+	// Content that was unpacked may keep its old name and be empty, so its type and its first bytes count for more.
 	namedCompressed = namedCompressed && (byType == nil || f.Content.Size > 0)
 	open := opener(s, *f, namedCompressed || strings.HasSuffix(mimeType, "gzip") || strings.HasSuffix(mimeType, "zstd"))
 	if c.Reader != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/processors/internal/compressed"
 )
 
 // A SchemaWriter is a RecordWriter that tells the schema of what it writes in attributes.
@@ -136,6 +137,9 @@ func (o *RecordOutput) send(notes map[string]string) {
 	}
 	maps.Copy(notes, o.aboutSchema)
 	f.Attributes = f.Attributes.Without(errorMessage).Without(errorDetails)
+	if name, wasCompressed := compressed.TrimExtension(f.Get(flowfile.Filename)); wasCompressed {
+		f.Set(flowfile.Filename, name)
+	}
 	for name, value := range notes {
 		f.Set(name, value)
 	}

@@ -59,7 +59,7 @@ func TestEveryFormatIsToldAndDecompressed(t *testing.T) {
 			result := proctest.New(t, records.Convert(), "properties: {"+toLines+"}").Run(
 				typed, asServed, proctest.Named("in"+c.extension, typed.Content), proctest.Named("in"+c.extension+".zst", asZstd))
 			for _, f := range result.Files[processors.Success] {
-				if f.Content != c.want {
+				if f.Content != c.want || strings.TrimSuffix(f.Attributes[flowfile.Filename], c.extension) != "in" && f.Attributes[flowfile.Filename] != "in.csv" {
 					t.Errorf("got %q", f)
 				}
 			}
@@ -78,11 +78,19 @@ func TestEveryFormatIsToldAndDecompressed(t *testing.T) {
 func TestFilesThatAreNotWhatTheySeem(t *testing.T) {
 	parquet := written(t, "ParquetRecordSetWriter", "", csvFile(awkwardCSV)).Content
 	excel := written(t, "ExcelRecordSetWriter", "", csvFile(awkwardCSV)).Content
+	once, _ := compress(t, "<a/>")
+	twice, _ := compress(t, once)
+	for _, in := range []proctest.File{csvFile(parquet), csvFile(excel), written(t, "AvroRecordSetWriter", "", csvFile(awkwardCSV))} {
+		check(t, run(t, records.Convert(), "recordReader: "+service("CSVReader", "characterSet: ISO-8859-1"), in), in, "!not text but")
+	}
 	for _, c := range []struct{ name, content, want string }{
 		{"in.csv", parquet, awkwardLines},
 		{"in.csv", "PAR1\n1\n", "{\"PAR1\":1}\n"},
 		{"in.csv.gz", "a\n1\n", "{\"a\":1}\n"},
 		{"in.csv.gz", "", "!cut short"},
+		{"in.csv", "BZh91AY&SY\xff", "!not text but a bzip2 file"},
+		{"in.json", "\xfd7zXZ\x00\x00", "!not text but an xz file"},
+		{"in.xml.gz", twice, "!not text but a gzip file"},
 		{"in.parquet", "", "!the Parquet file is cut short"},
 		{"in", parquet[:len(parquet)-1], "!the Parquet file is cut short"},
 		{"in.xlsx", "", "!the Excel file is cut short"},

@@ -1,5 +1,5 @@
 // Package compressed undoes gzip and zstd on a reader's input. It goes by the
-// first bytes, since a converted FlowFile keeps its old name. It imports only layer 1.
+// first bytes, since a name can be wrong or absent. It imports only layer 1.
 package compressed
 
 import (

@@ -21,9 +21,13 @@ var ErrUndecodable = errors.New("the text does not decode; set the reader's char
 // replacement character, so that the parser finds their line.
 func Decode(r io.Reader, e encoding.Encoding) io.Reader {
 	buffered := bufio.NewReaderSize(r, 16)
-	switch mark, _ := buffered.Peek(3); {
-	case string(mark) == "\ufeff":
-		_, _ = buffered.Discard(len(mark))
+	mark, _ := buffered.Peek(longestSignature)
+	if err := checkIsText(mark); err != nil {
+		return failing{err}
+	}
+	switch {
+	case bytes.HasPrefix(mark, []byte("\ufeff")):
+		_, _ = buffered.Discard(len("\ufeff"))
 		return buffered
 	case bytes.HasPrefix(mark, []byte{0xff, 0xfe}), bytes.HasPrefix(mark, []byte{0xfe, 0xff}):
 		e = unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM)
