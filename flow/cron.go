@@ -20,6 +20,12 @@ var (
 // UnmarshalText checks an expression.
 func (c *Cron) UnmarshalText(text []byte) error {
 	fields := strings.Fields(strings.ToUpper(string(text)))
+	isNamed := len(fields) > 0 && strings.HasPrefix(fields[0], "@")
+	if strings.Contains(strings.ToUpper(string(text)), "TZ=") {
+		return fmt.Errorf("%q names a time zone, but times are local; set TZ in Weir's environment", text)
+	} else if !isNamed && (len(fields) < 5 || len(fields) > 7) {
+		return fmt.Errorf("%q is not a schedule such as 0 30 6 ? * MON-FRI: it needs 5, 6 or 7 fields, not %d", text, len(fields))
+	}
 	if len(fields) == 5 {
 		fields = append([]string{"0"}, fields...)
 	} else if len(fields) > 5 && weekdayNumber.MatchString(fields[5]) {
@@ -36,6 +42,9 @@ func (c *Cron) UnmarshalText(text []byte) error {
 	}
 	if _, err := c.schedule(); err != nil {
 		return fmt.Errorf("%q is not a schedule such as 0 30 6 ? * MON-FRI: %w", text, err)
+	}
+	if isNamed && c.Next(time.Now()).IsZero() {
+		return fmt.Errorf("%q never fires; to keep a processor from running, set disabled", text)
 	}
 	return nil
 }
@@ -55,5 +64,26 @@ func (c Cron) Next(t time.Time) time.Time {
 	if err != nil {
 		return time.Time{}
 	}
-	return s.Next(t)
+	next := s.Next(t)
+	if end := repeatedUntil(next); next.Before(end) && c.namesHours() {
+		return s.Next(end.Add(-time.Second))
+	}
+	return next
+}
+
+// repeatedUntil returns when the times of day end that came twice, if the clocks went back at the last change before t.
+func repeatedUntil(t time.Time) time.Time {
+	change, _ := t.ZoneBounds()
+	_, before := change.Add(-time.Second).Zone()
+	_, after := t.Zone()
+	return change.Add(time.Duration(before-after) * time.Second)
+}
+
+// namesHours tells a time of day, which comes once a day, from a rate, which goes on through an hour that is repeated.
+func (c Cron) namesHours() bool {
+	fields := strings.Fields(c.text)
+	if len(fields) == 7 {
+		return !strings.HasPrefix(fields[2], "*") && !strings.HasPrefix(fields[2], "0/")
+	}
+	return fields[0] != "@hourly" && fields[0] != "@every"
 }

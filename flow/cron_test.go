@@ -33,6 +33,9 @@ func TestCron(t *testing.T) {
 		"*/5 * * * *":          "2026-03-28 12:05:00",
 		"0 0 25 * * ?":         "is not a schedule",
 		"0 0/0 * * * ?":        "is not a schedule",
+		"* * * *":              "needs 5, 6 or 7 fields, not 4",
+		"TZ=UTC 0 0 * * *":     "set TZ in Weir's environment",
+		"@triggered":           "never fires",
 		"every day at nine am": "is not a schedule",
 	} {
 		var c flow.Cron
@@ -44,6 +47,26 @@ func TestCron(t *testing.T) {
 		}
 		if !strings.Contains(got, want) {
 			t.Errorf("%s gave %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestCronWhenTheClocksGoBack(t *testing.T) {
+	berlin, _ := time.LoadLocation("Europe/Berlin")
+	// In ten minutes it is 02:00 again.
+	now := time.Date(2026, time.October, 25, 0, 50, 0, 0, time.UTC).In(berlin)
+	for text, want := range map[string]string{
+		"30 2 * * *":    "26 02:30 CET",
+		"0 2,3 * * *":   "25 03:00 CET",
+		"55 2 * * *":    "25 02:55 CEST",
+		"30 * * * *":    "25 02:30 CET",
+		"0 0 0/1 * * ?": "25 02:00 CET",
+		"@hourly":       "25 02:00 CET",
+	} {
+		var c flow.Cron
+		err := c.UnmarshalText([]byte(text))
+		if got := c.Next(now).Format("2 15:04 MST"); err != nil || got != want {
+			t.Errorf("%s gave %s and %v, want %s", text, got, err, want)
 		}
 	}
 }
