@@ -196,6 +196,10 @@ func (q *Queue) usable(e *Entry, now time.Time, durableOnly bool) *Entry {
 
 // peek lets the head and the entries whose penalty is over take turns, so that neither starves the other.
 func (q *Queue) peek(now time.Time, durableOnly bool) *Entry {
+	// An order covers only what is in memory, so that must not wait until the head is empty.
+	for more := q.policy.Compare != nil; more; {
+		more = q.room() >= pageSize && q.load()
+	}
 	var first *Entry
 	for at := 0; first == nil && (at < len(q.head) || at == 0 && q.load()); {
 		switch e := q.head[at]; {
@@ -220,28 +224,29 @@ func (q *Queue) peek(now time.Time, durableOnly bool) *Entry {
 	return cmp.Or(pardoned, first)
 }
 
-func (q *Queue) hasRoom() bool {
-	return len(q.head)+len(q.penalized)+len(q.delayed)+len(q.expired) < headLimit
+// room is how many more entries may be in memory.
+func (q *Queue) room() int {
+	return headLimit - len(q.head) - len(q.penalized) - len(q.delayed) - len(q.expired)
 }
 
-// load refills the empty head from disk, and reports whether it found anything.
+// load adds a page from disk to the head, and reports whether it found anything.
 func (q *Queue) load() bool {
-	if q.loaded >= q.written || !q.hasRoom() {
+	if q.loaded >= q.written || q.room() <= 0 {
 		return false
 	}
 	p, err := q.readPage(q.loaded, q.written, pageSize)
-	q.head, q.loaded, q.damage = p.entries, p.end, cmp.Or(err, p.damage, q.damage)
-	for _, e := range q.head {
+	q.head, q.loaded, q.damage = append(q.head, p.entries...), p.end, cmp.Or(err, p.damage, q.damage)
+	for _, e := range p.entries {
 		q.unread.add(e, -1)
 	}
 	slices.SortFunc(q.head, q.compare)
-	q.watch(q.head...)
+	q.watch(p.entries...)
 	if q.loaded == q.last {
 		if q.lost = q.unread; q.lost.count > 0 && q.damage == nil {
 			q.damage = fmt.Errorf("%w: queue %s lacks %d of its FlowFiles", ErrDamaged, q.name, q.lost.count)
 		}
 	}
-	return len(q.head) > 0
+	return len(p.entries) > 0
 }
 
 // push gives a new entry its sequence number. It stays in memory only if all
@@ -251,7 +256,7 @@ func (q *Queue) push(e *Entry) {
 	e.seq = q.last
 	q.count++
 	q.bytes += e.FlowFile.Content.Size
-	if q.loaded == e.seq-1 && q.hasRoom() {
+	if q.loaded == e.seq-1 && q.room() > 0 {
 		q.insert(e)
 		q.loaded = e.seq
 	} else {

@@ -168,6 +168,22 @@ func TestOnlyTheHeadOfALongQueueIsInMemory(t *testing.T) {
 	check(r.Close())
 }
 
+func TestAnOrderReachesAsFarAfterARestart(t *testing.T) {
+	r := must(Open(t.TempDir(), Options{}))
+	fill(r, r.Queue("q"), 0, 2*pageSize+500)
+	r = reopen(r)
+	q := r.Queue("q")
+	q.SetPolicy(Policy{Compare: func(a, b *flowfile.FlowFile) int {
+		return numberOf(&Entry{FlowFile: *b}) - numberOf(&Entry{FlowFile: *a})
+	}})
+	fill(r, q, 9000, 9001)
+	got := takeAll(q)
+	if slices.Reverse(got); len(got) != 2*pageSize+501 || !slices.IsSorted(got) {
+		t.Errorf("took %d entries, starting with %d", len(got), got[len(got)-1])
+	}
+	check(r.Close())
+}
+
 func TestAPenaltyHoldsBackOneEntryAndSurvivesARestart(t *testing.T) {
 	r := must(Open(t.TempDir(), Options{}))
 	q, until := r.Queue("q"), time.Now().Add(time.Hour).Truncate(time.Microsecond)
