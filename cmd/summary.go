@@ -34,6 +34,11 @@ func printSummary(out io.Writer, plan *flow.Plan, status engine.Status, took tim
 	if n := quarantined(status); n > 0 {
 		fmt.Fprintf(out, " The quarantine holds %s.", count(n, "FlowFile"))
 	}
+	for _, l := range plan.Links {
+		if n := status.Queues[l.ID].Expired; n > 0 {
+			fmt.Fprintf(out, " %s expired in %s.", count(n, "FlowFile"), l.ID)
+		}
+	}
 	fmt.Fprintln(out)
 }
 

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"slices"
 	"time"
 
 	"github.com/weirflow/weir/processors"
@@ -61,8 +62,12 @@ func (c *compiler) schedule(s *Step, where string) {
 		c.blame(s, where, "schedule.concurrentTasks", problemf(p.Line, "the most is %d", maxConcurrentTasks))
 	}
 	c.blame(s, where, "retry", processors.Decode(c.builder, &s.Retry, p.Retry, p.Line)...)
+	isNamed := len(s.Retry.Relationships) > 0
 	s.Retry.Relationships = c.relationships(where, p.Line, s, s.Retry.Relationships)
-	if s.Retry.Applies() && s.Type.Source {
+	hasValue := func(s processors.Setting) bool { return s.Value.Text != "" }
+	if !isNamed && s.Retry.Count > 0 && slices.ContainsFunc(p.Retry, hasValue) {
+		c.blame(s, where, "retry", problemf(p.Line, "it names no relationship to retry; add such as relationships: [failure]"))
+	} else if s.Retry.Applies() && s.Type.Source {
 		c.blame(s, where, "retry", problemf(p.Line, "a source has no input to try again"))
 	}
 }

@@ -105,6 +105,19 @@ func TestAParameterThatIsNotUsedGivesAWarning(t *testing.T) {
 	f.run("validate flow.yaml -p target=x -p pasword=x", 2, `did you mean "password"?`)
 }
 
+func TestExpiryAndAnAimlessRetryAreReported(t *testing.T) {
+	const text = `version: 1
+processors:
+  make: {type: GenerateFlowFile}
+  log: {type: LogAttribute, terminate: [success]}
+connections: [{from: make, to: log, queue: {expiration: 1 ns}}]`
+	f := newFolder(t)
+	f.write("flow.yaml", text)
+	f.run("run flow.yaml", 0, "1 FlowFile expired in make->log.")
+	f.write("flow.yaml", strings.Replace(text, "[success]", "[success], retry: {count: 3}", 1))
+	f.run("run flow.yaml", 2, "names no relationship")
+}
+
 func TestLeftoversAreNamedAndCanBeDropped(t *testing.T) {
 	f := newFolder(t)
 	f.write("flow.yaml", convertFlow)

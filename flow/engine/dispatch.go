@@ -112,8 +112,10 @@ func (e *Engine) dispatch(now time.Time) (next time.Time, idle bool) {
 		e.keepInput(n, nil)
 		return n.tasks == 0
 	})
+	var expiry time.Time
 	for _, l := range e.links {
 		due := e.expire(l, now)
+		expiry = earliest(expiry, due)
 		// A single run does not wait for a FlowFile to expire, but does clear away those that have.
 		if !e.once || !due.IsZero() && isDue(l.queue.Expiry(), now) {
 			next = earliest(next, due)
@@ -123,6 +125,10 @@ func (e *Engine) dispatch(now time.Time) (next time.Time, idle bool) {
 	for _, n := range e.nodes {
 		next = earliest(next, e.dispatchNode(n, now))
 		idle = idle && n.tasks == 0
+	}
+	if !next.IsZero() {
+		// What a single run waits for may expire sooner.
+		next = earliest(next, expiry)
 	}
 	if idle = idle && next.IsZero(); !idle || !e.once || e.closing {
 		return next, idle

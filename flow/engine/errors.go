@@ -88,7 +88,11 @@ func (e *Engine) failed(s *session, err error) {
 
 // doubled returns the pause after a number of tries. It is never shorter than first, so nothing spins.
 func doubled(first time.Duration, tries int, limit time.Duration) time.Duration {
-	return max(first, min(first<<min(tries-1, 20), limit))
+	doublings := min(tries-1, 20)
+	if first > limit>>doublings {
+		return max(first, limit)
+	}
+	return first << doublings
 }
 
 func (e *Engine) hasGivenUp(n *node) bool {

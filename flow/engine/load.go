@@ -108,9 +108,15 @@ func sameStep(a, b *flow.Step) bool {
 
 // rewire is called with the lock held.
 func (e *Engine) rewire(plan *flow.Plan, remembered map[string][]byte) {
-	old := e.byID
+	old, kept := e.byID, map[string]bool{}
+	for _, l := range plan.Links {
+		kept[l.ID] = true
+	}
 	for _, l := range e.links {
-		l.queue.SetPolicy(repo.Policy{})
+		// Sessions go on taking from the queues that stay, which must not be without their policy meanwhile.
+		if !kept[l.ID] {
+			l.queue.SetPolicy(repo.Policy{})
+		}
 	}
 	e.plan, e.nodes, e.links, e.byID = plan, nil, nil, map[string]*node{}
 	for _, step := range plan.Steps {

@@ -120,6 +120,17 @@ connections: [{from: in, to: it}]`, backoff), types{"Source": counter(5, 5), "Su
 	}
 }
 
+func TestASingleRunDoesNotWaitForARetryThatExpires(t *testing.T) {
+	subject := each(func(s processors.Session, f *flowfile.FlowFile) { s.Fail(f, errors.New("never")) })
+	r := simpleRig(t, `processors:
+  in: {type: Source}
+  it: {type: Subject, terminate: success, retry: {relationships: failure}, schedule: {penalty: 1 hour}}
+connections: [{from: in, to: it, queue: {expiration: 300 ms}}]`, types{"Source": counter(1, 1), "Subject": subject})
+	if left := r.drain(); left != "" || r.Status().Queues["in->it"].Expired != 1 {
+		t.Errorf("%q is left, and the status is %+v", left, r.Status().Queues)
+	}
+}
+
 func TestCronRunsOnlyWhenItFires(t *testing.T) {
 	const text = `processors:
   often: {type: Source, schedule: {cron: "* * * * * ?"}}

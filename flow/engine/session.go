@@ -109,11 +109,8 @@ func (e *Engine) newSession(n *node, now time.Time) *session {
 		wantsSample: e.options.KeepSamples && now.Sub(n.sample.Time) >= sampleInterval,
 		byFile:      map[*flowfile.FlowFile]*item{}, streams: map[stream]bool{},
 	}
-	if *n.Schedule.Every > 0 || e.hasCron(n) {
-		// A schedule is a rate: one FlowFile each time.
-		s.limit = 1
-	}
-	if n.Retry.Applies() {
+	if *n.Schedule.Every > 0 || e.hasCron(n) || n.Retry.Applies() {
+		// A schedule is a rate, of one FlowFile each time, and a retry discards a whole session.
 		s.limit = 1
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
@@ -245,7 +242,7 @@ func (s *session) relationship(name string) (processors.Relationship, bool) {
 
 func (s *session) Wants(name string) bool {
 	r, declared := s.relationship(name)
-	return declared && (!r.Optional || s.wiring.Terminated[name] || s.wiring.routes[name] != nil)
+	return declared && (!r.Optional || s.wiring.Terminated[name] || s.wiring.routes[name] != nil || slices.Contains(s.wiring.Retry.Relationships, name))
 }
 
 func (s *session) Transfer(f *flowfile.FlowFile, name string) {
