@@ -18,15 +18,20 @@ type attribute struct{ name, value string }
 func NewAttributes(pairs iter.Seq2[string, string]) Attributes {
 	a := Attributes{sorted: make([]attribute, 0, 8)}
 	for name, value := range pairs {
-		if n := len(a.sorted); n == 0 || a.sorted[n-1].name < name {
-			a.sorted = append(a.sorted, attribute{name, value})
-		} else if i, found := a.find(name); found {
-			a.sorted[i].value = value
-		} else {
-			a.sorted = slices.Insert(a.sorted, i, attribute{name, value})
-		}
+		a.set(name, value)
 	}
 	return a
+}
+
+// set works in place, so a must not have been shared yet.
+func (a *Attributes) set(name, value string) {
+	if n := len(a.sorted); n == 0 || a.sorted[n-1].name < name {
+		a.sorted = append(a.sorted, attribute{name, value})
+	} else if i, found := a.find(name); found {
+		a.sorted[i].value = value
+	} else {
+		a.sorted = slices.Insert(a.sorted, i, attribute{name, value})
+	}
 }
 
 func (a Attributes) find(name string) (int, bool) {
@@ -54,6 +59,18 @@ func (a Attributes) With(name, value string) Attributes {
 		rest = rest[1:]
 	}
 	return Attributes{slices.Concat(a.sorted[:i], []attribute{{name, value}}, rest)}
+}
+
+// WithAll returns the attributes with each name set to the value at the same index. It copies them only once.
+func (a Attributes) WithAll(names, values []string) Attributes {
+	if len(names) == 0 {
+		return a
+	}
+	b := Attributes{append(make([]attribute, 0, len(a.sorted)+len(names)), a.sorted...)}
+	for i, name := range names {
+		b.set(name, values[i])
+	}
+	return b
 }
 
 // Without returns the attributes less the named one.

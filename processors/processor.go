@@ -80,9 +80,11 @@ type Spec struct {
 	Doc           string         `json:"doc,omitempty"`
 	Relationships []Relationship `json:"relationships,omitempty"`
 	// Routes, if set, makes each dynamic property a relationship of the same name, and says what goes there.
-	Routes  string      `json:"routes,omitempty"`
-	Writes  []Attribute `json:"writes,omitempty"`
-	Example Example     `json:"example,omitzero"`
+	Routes string `json:"routes,omitempty"`
+	// RoutesWhen, as "key=a|b", lets Routes hold only while a property has one of those choices.
+	RoutesWhen string      `json:"routesWhen,omitempty"`
+	Writes     []Attribute `json:"writes,omitempty"`
+	Example    Example     `json:"example,omitzero"`
 	// Source marks a processor that takes no input, and runs on its schedule.
 	Source bool `json:"source,omitempty"`
 	// Pure promises that the processor has no effect outside its session. It may
@@ -90,6 +92,8 @@ type Spec struct {
 	Pure bool `json:"pure,omitempty"`
 	// Serial forbids concurrent tasks. A processor that keeps state needs it.
 	Serial bool `json:"serial,omitempty"`
+	// SerialWhen, as "key=a|b", makes it Serial while a property has one of those choices.
+	SerialWhen string `json:"serialWhen,omitempty"`
 	// Junction marks a funnel or a port. It always runs, and while it leads nowhere its input waits.
 	Junction bool `json:"junction,omitempty"`
 	// Every is the default time between runs.

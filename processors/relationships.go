@@ -27,11 +27,18 @@ type Relationship struct {
 // configured returns the type with the relationships that a component's settings give it.
 // It needs no valid settings, so that a half-filled form can be connected.
 func (d *decoder) configured(t *Type, c Component) *Type {
+	holds := func(when string) bool {
+		key, choices, conditional := strings.Cut(when, "=")
+		return !conditional || names.Index(d.choice(t, c, key), splitTag(choices)) >= 0
+	}
+	declared := slices.DeleteFunc(slices.Clone(t.Relationships), func(r Relationship) bool { return !holds(r.When) })
+	own := *t
+	own.Serial = t.Serial || t.SerialWhen != "" && holds(t.SerialWhen)
 	var list []Relationship
-	for i := 0; t.Routes != "" && i < len(c.Dynamic); i++ {
+	for i := 0; t.Routes != "" && holds(t.RoutesWhen) && i < len(c.Dynamic); i++ {
 		s := c.Dynamic[i]
 		switch {
-		case slices.ContainsFunc(t.Relationships, func(r Relationship) bool { return strings.EqualFold(r.Name, s.Key) }):
+		case slices.ContainsFunc(declared, func(r Relationship) bool { return strings.EqualFold(r.Name, s.Key) }):
 			d.problem(s.Value.Line, s.Key, "%s has a relationship of that name already; choose another", t.Type)
 		case strings.TrimSpace(s.Key) == "":
 			d.problem(s.Value.Line, "", "a dynamic property needs a name, which becomes that of its relationship")
@@ -39,13 +46,7 @@ func (d *decoder) configured(t *Type, c Component) *Type {
 			list = append(list, Relationship{Name: s.Key, Doc: t.Routes})
 		}
 	}
-	for _, r := range t.Relationships {
-		if key, choices, conditional := strings.Cut(r.When, "="); !conditional || names.Index(d.choice(t, c, key), splitTag(choices)) >= 0 {
-			list = append(list, r)
-		}
-	}
-	own := *t
-	own.Relationships = list
+	own.Relationships = append(list, declared...)
 	return &own
 }
 

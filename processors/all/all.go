@@ -3,6 +3,7 @@ package all
 
 import (
 	"github.com/weirflow/weir/processors"
+	"github.com/weirflow/weir/processors/attributes"
 	"github.com/weirflow/weir/processors/debug"
 	"github.com/weirflow/weir/processors/dedup"
 	"github.com/weirflow/weir/processors/fields"
@@ -15,6 +16,7 @@ import (
 // Registry returns every built-in type.
 func Registry() *processors.Registry {
 	return processors.NewRegistry(
+		attributes.Update(),
 		debug.Generate(),
 		debug.Log(),
 		dedup.Dedup(),
@@ -36,6 +38,7 @@ func Registry() *processors.Registry {
 		recordsets.Split(),
 		route.Funnel(),
 		route.InputPort(),
+		route.OnAttribute(),
 		route.OutputPort(),
 
 		records.AvroSchemaRegistry(),
