@@ -26,7 +26,7 @@ func importNodes(t *testing.T, nodes string) (*flow.Definition, *flow.Report) {
 func TestNodesInSQL(t *testing.T) {
 	const input = "a,unit price,n\n007,1.50,1\nx,2,2\n#{p}${q},3,3\n"
 	for node, want := range map[string]string{
-		`"project", "parameters": {"cost \"€\"": "unit price", "${id}": "A", "n": "n"}`:      "\"cost \"\"€\"\"\",${id},n\n1.5,007,1\n2.0,x,2\n3.0,#{p}${q},3\n",
+		`"project", "parameters": {"cost \"€\"": "unit price", "${id}": "A", "n": "n"}`:      "\"cost \"\"€\"\"\",${id},n\n1.50,007,1\n2,x,2\n3,#{p}${q},3\n",
 		`"extend", "parameters": {"N": "n * 10 -- tens", "more": "n + 1", "a": "length(a)"}`: "a,unit price,N,more\n3,1.5,10,11\n1,2.0,20,21\n8,3.0,30,31\n",
 		`"where", "parameters": {"filter": "n < 2 OR a = '#{p}${q}'"}`:                       "a,unit price,n\n007,1.50,1\n#{p}${q},3,3\n",
 		`"limit", "parameters": {"n": "1"}`:                                                  "a,unit price,n\n007,1.50,1\n",

@@ -49,6 +49,8 @@ type Select struct {
 	reads, stars int
 	// picksRows says that the result is some of the input's records, whole and in their order.
 	picksRows bool
+	// projection is nil unless the query only chooses and renames columns.
+	projection projection
 }
 
 // A pathUse is one call of RPATH, on a column or on another such call.
@@ -107,6 +109,7 @@ func parse(text, decimal string) (*Select, error) {
 	}
 	// A record as a whole would show the number that picking adds to it.
 	s.picksRows = s.stars == 1 && root.picksRows() && !s.unqualified[strings.ToLower(cmp.Or(root.child("from_table").text("alias"), table))]
+	s.projection = root.projection()
 	return s, nil
 }
 
@@ -301,11 +304,16 @@ func (s *Select) pathUse(n node) (use *pathUse, err error) {
 	return use, err
 }
 
+// readsTable reports whether a SELECT takes its rows straight from FLOWFILE.
+func (n node) readsTable() bool {
+	from := n.child("from_table")
+	return len(n.child("cte_map")) == 0 && n.text("aggregate_handling") == "STANDARD_HANDLING" &&
+		from.text("type") == "BASE_TABLE" && from.hasOnly("type", "alias", "table_name", "qualified_name")
+}
+
 func (n node) picksRows() bool {
-	selected, from := n.children("select_list"), n.child("from_table")
+	selected := n.children("select_list")
 	return n.hasOnly("type", "cte_map", "select_list", "from_table", "where_clause", "aggregate_handling", "modifiers") &&
-		len(n.child("cte_map")) == 0 && n.text("aggregate_handling") == "STANDARD_HANDLING" &&
-		len(selected) == 1 && selected[0].text("type") == "STAR" && selected[0].hasOnly("class", "type") &&
-		from.text("type") == "BASE_TABLE" && from.hasOnly("type", "alias", "table_name", "qualified_name") &&
+		n.readsTable() && len(selected) == 1 && selected[0].text("type") == "STAR" && selected[0].hasOnly("class", "type") &&
 		!slices.ContainsFunc(n.children("modifiers"), func(m node) bool { return m.text("type") != "LIMIT_MODIFIER" })
 }

@@ -53,6 +53,18 @@ type run struct {
 // Select runs a query and calls use with the result. If it calls use again, what
 // that has made so far is void. An error from the input is returned as it is.
 func (e *Engine) Select(ctx context.Context, s *Select, in Input, use func(record.Batches) error) error {
+	if s.projection != nil {
+		err := in.Scan(func(records record.Batches) error {
+			result, err := s.projection.over(records)
+			if err != nil {
+				return err
+			}
+			return use(result)
+		})
+		if !errors.Is(err, errUnclear) {
+			return err
+		}
+	}
 	r := &run{Select: s, engine: e, in: in, materialized: s.reads > 1}
 	for _, t := range s.statement.values() {
 		value, err := t.value.Eval(in.FlowFile)
