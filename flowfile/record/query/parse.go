@@ -44,7 +44,8 @@ type Select struct {
 	// aliases gives the column that a name stands for, or "" if it is anything else.
 	aliases map[string]string
 	// calls has the uses of RPATH whose type the data decides, by their place in the statement.
-	calls map[int]*pathUse
+	calls       map[int]*pathUse
+	comparisons []textComparison
 	// reads counts the uses of FLOWFILE, and stars those of * and COLUMNS.
 	reads, stars int
 	// picksRows says that the result is some of the input's records, whole and in their order.
@@ -250,6 +251,7 @@ func (s *Select) note(n node) error {
 	case "STAR":
 		s.stars++
 	}
+	s.comparisons = append(s.comparisons, n.textComparisons()...)
 	_, err := s.pathUse(n)
 	return err
 }

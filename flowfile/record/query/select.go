@@ -152,13 +152,18 @@ func (r *run) feed(in record.Batches, types *typeSystem) (*feed, error) {
 			!slices.Contains(f.names, field.Name) {
 			return nil, fmt.Errorf("SQL cannot tell the column %q from another that differs only in case; call it %s", field.Name, quoteName(f.names[i]))
 		}
+		nanosWereInstants := types.nanosAreInstants
 		s, err := types.shapeOf(field.Type)
+		if r.stars == 0 && r.columns[strings.ToLower(f.names[i])] == nil {
+			// A column that the query does not use has no say in its result.
+			types.nanosAreInstants = nanosWereInstants
+		}
 		if err != nil {
 			return nil, err
 		}
 		f.shapes = append(f.shapes, s)
 	}
-	return f, nil
+	return f, r.checkRounding(fields, f.names)
 }
 
 // render returns the whole SQL, with the table FLOWFILE in front.
@@ -241,8 +246,13 @@ func explainSelect(err error, columns []string) error {
 			return err
 		}
 	}
+	// DuckDB's advice is to change a setting.
+	if fault, _, found := strings.Cut(message, " Use TRY(...)"); found {
+		message = fault + " For null instead, divide by NULLIF(x, 0)."
+	}
 	if strings.Contains(message, opaqueValue) {
-		message += "; SQL cannot look into this value, but RPATH_STRING(column, '.') and its siblings can"
+		message = strings.TrimSuffix(message, " You might need to add explicit type casts.")
+		message = strings.TrimSuffix(message, ".") + "; SQL cannot look into this value, but RPATH_STRING(column, '.') and its siblings can"
 	}
 	if failure.Type == duckdb.ErrorTypeBinder {
 		return bindError{errors.New(message)}

@@ -125,7 +125,7 @@ func TestAnySelect(t *testing.T) {
 		"SELECT kk FROM FLOWFILE", `!the input has no column "kk"; the nearest is "k"`,
 		"SELECT f.kk FROM FLOWFILE f", `!the input has no column "kk"; the nearest is "k"`,
 		"SELECT uper(k) FROM FLOWFILE", `!Did you mean "upper"`,
-		"SELECT n / 0 FROM FLOWFILE", "!Division by zero",
+		"SELECT n / 0 FROM FLOWFILE", "!(n // 0). For null instead, divide by NULLIF",
 		"SELECT n * 9223372036854775807 FROM FLOWFILE", "!too large",
 		"SELECT * FROM FLOWFILE WHERE k > 5", "!an explicit cast is required",
 		"SELECT k n x FROM FLOWFILE", `!syntax error at or near "x"`,
@@ -251,6 +251,46 @@ func TestColumnsKeepTheirTypes(t *testing.T) {
 	if kind := d.result.Fields[0].Type.Kind; kind != record.Int {
 		t.Errorf("a renamed int is a %s", kind)
 	}
+}
+
+func TestNoTextIsRoundedForAComparison(t *testing.T) {
+	d := newDatabase(t)
+	d.attributes = d.attributes.With("part", "6.6")
+	const rounded = "!would be rounded"
+	d.check(people,
+		"SELECT name FROM FLOWFILE WHERE age > '${part}'", "!'6.6' would be rounded for comparing it with age, which is of the type long; leave the quotes off",
+		"SELECT name FROM FLOWFILE f WHERE '2.4' = f.home.floor", rounded,
+		"SELECT name FROM FLOWFILE WHERE age NOT IN ('1', '7.2')", rounded,
+		"SELECT name FROM (SELECT name, age AS a FROM FLOWFILE) WHERE a BETWEEN '7.4' AND 9", rounded,
+		"SELECT name FROM FLOWFILE WHERE age > ${part} AND age < '7.5'::DOUBLE AND age = '7.0' AND name <> '1.5'", "{name:Bo}",
+		"SELECT age FROM (SELECT age / 2.0 AS age FROM FLOWFILE) WHERE age = '3.5'", "{age:3.5}",
+	)
+	d.check("d,x\n2024-03-15,0.12345678901234567891\n",
+		"SELECT d FROM FLOWFILE WHERE d >= '2024-03-15 10:00'", "!write TIMESTAMP before it",
+		"SELECT d FROM FLOWFILE WHERE d < TIMESTAMP '2024-03-15 10:00' AND d = '2024-03-15 00:00'", "{d:2024-03-15}",
+		"SELECT d FROM FLOWFILE WHERE x = '0.123456789012345678912'", rounded,
+	)
+}
+
+func TestNanosecondsKeepTheirKind(t *testing.T) {
+	d := newDatabase(t)
+	nanos := func(kind string) string { return `{"type": "long", "logicalType": "` + kind + `-nanos"}` }
+	d.withSchema("t", nanos("time"), "z", nanos("timestamp"), "l", nanos("local-timestamp"))
+	d.check(`{"t":"00:00:00.000000001","z":"2024-01-01T00:00:00Z","l":"2024-01-01T00:00:00"}`,
+		"SELECT l, z, t FROM FLOWFILE ORDER BY t", "{l:2024-01-01T00:00:00,z:2024-01-01T00:00:00Z,t:00:00:00.000000001}",
+		"SELECT MAX(l) AS l, MAX(t) AS t FROM FLOWFILE", "{l:2024-01-01T00:00:00,t:00:00:00.000000001}",
+		"SELECT MAX(z) AS z FROM FLOWFILE", "{z:2024-01-01T00:00:00Z}",
+	)
+}
+
+// Each of these gives another result than in NiFi, as docs/sql.md says.
+func TestDifferencesFromCalcite(t *testing.T) {
+	newDatabase(t).check("x,d,s\n1.7,2024-03-17,Ann\n",
+		"SELECT CAST(x AS INT) AS a, CAST(trunc(x) AS INT) AS b, CAST(s AS VARCHAR(2)) AS c FROM FLOWFILE", "{a:2,b:1,c:Ann}",
+		"SELECT DAYOFWEEK(d) AS a, d + INTERVAL 1 DAY AS b, d + 1 AS c FROM FLOWFILE", "{a:0,b:2024-03-18T00:00:00,c:2024-03-18}",
+		"SELECT s SIMILAR TO 'A%' AS a, s SIMILAR TO 'A.*' AS b FROM FLOWFILE", "{a:false,b:true}",
+		`SELECT length(JSON_VALUE('["a"]', '$[0]')) AS a, '["a"]'::JSON ->> '$[0]' AS b`, "{a:3,b:a}",
+	)
 }
 
 func TestLongResultsKeepTheirOrder(t *testing.T) {

@@ -73,29 +73,37 @@ func indexFold(names []string, name string) int {
 }
 
 // columnReader reads such as a, a.b or table.a.b.
-func (s *Select) columnReader(path, names []string) (rowReader, error) {
+// findColumn returns the position of the column that a dotted name starts with, or -1, and the fields that follow.
+func (s *Select) findColumn(path, names []string) (column int, rest []string) {
 	for start, name := range path[:min(len(path), 2)] {
-		column := indexFold(names, name)
+		column = indexFold(names, name)
 		if source := s.aliases[strings.ToLower(name)]; column < 0 && source != "" {
 			column = indexFold(names, source)
 		}
-		if column < 0 {
-			continue
+		if column >= 0 {
+			return column, path[start+1:]
 		}
-		return func(b *record.Batch, row int) record.Value {
-			v := b.Columns[column].Value(row)
-			for _, field := range path[start+1:] {
-				i := indexFold(v.Names(), field)
-				if i < 0 {
-					return record.Value{}
-				}
-				v = v.Items()[i]
-			}
-			return v
-		}, nil
 	}
-	return nil, fmt.Errorf("RPATH takes a column of FLOWFILE, and the input has no column %q; for anything else, say the type with such as RPATH_STRING",
-		strings.Join(path, "."))
+	return -1, nil
+}
+
+func (s *Select) columnReader(path, names []string) (rowReader, error) {
+	column, rest := s.findColumn(path, names)
+	if column < 0 {
+		return nil, fmt.Errorf("RPATH takes a column of FLOWFILE, and the input has no column %q; for anything else, say the type with such as RPATH_STRING",
+			strings.Join(path, "."))
+	}
+	return func(b *record.Batch, row int) record.Value {
+		v := b.Columns[column].Value(row)
+		for _, field := range rest {
+			i := indexFold(v.Names(), field)
+			if i < 0 {
+				return record.Value{}
+			}
+			v = v.Items()[i]
+		}
+		return v
+	}, nil
 }
 
 // observe widens the branches of seen to hold v.

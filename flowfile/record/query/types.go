@@ -91,6 +91,8 @@ func (ts *typeSystem) spell(t *record.Type, outer []*record.Type) string {
 	switch {
 	case t.Kind == record.Null:
 		return "VARCHAR"
+	case t.Kind == record.Time && t.Scale == 9:
+		// The driver has no such type, and as a timestamp it would come back with a date.
 	case t.Kind == record.Timestamp && t.Scale < 9:
 		return instantType
 	case t.Kind == record.Decimal && t.Precision <= MaxPrecision && ts.wide:
