@@ -25,6 +25,8 @@ type Converter struct {
 	LiteralText bool
 	// DecimalComma lets a comma stand for the point.
 	DecimalComma bool
+	// PointsGroup says that the input has only commas before its fractions, and so refuses 1.234.
+	PointsGroup bool
 	// KeepSpelling lets a double keep the text that it was read from.
 	KeepSpelling bool
 	// KeepSorts refuses to turn text, numbers, booleans and nested values into

@@ -89,6 +89,9 @@ func (c *Converter) toNumber(v Value, t *Type) (Value, error) {
 		}
 		return v, misfit(v, t)
 	}
+	if v.kind == String && c.DecimalComma && n.MayBeGrouped() && (t.Kind == Int || t.Kind == Long || c.PointsGroup && n.Form&number.Point != 0) {
+		return v, fmt.Errorf("%s may have a thousands separator; read the column as a string, and remove that with UpdateRecord", v.Quoted())
+	}
 	out, fits := c.fitNumber(n, text, t)
 	if !fits {
 		return v, fmt.Errorf("%s does not fit the type %s without being changed", v.Quoted(), t)

@@ -32,6 +32,7 @@ func TestValidate(t *testing.T) {
 		"the reader's schema":     {given("CSVReader", flat), csvFile("s;n;x\n007;1,0;a\nb;c;d\n"), "{'n':1,'s':'007','x':'a'}", "{'s':'b','n':'c','x':'d'}", "line 3, column n"},
 		"no header":               {given("CSVReader", flat+", treatFirstLineAsHeader: false"), csvFile("x,y\n1,z\n"), "{'n':1,'s':'z'}", "{'n':'x','s':'y'}", "line 1, column n"},
 		"the reader's dates":      {schemaText("d", `{"type": "int", "logicalType": "date"}`) + ", " + given("CSVReader", "dateFormat: dd.MM.yyyy"), csvFile("d\n01.02.2024\n30.02.2024\n"), "{'d':'2024-02-01'}", "{'d':'30.02.2024'}", "dd.MM.yyyy"},
+		"thousands":               {schemaText("n", `"double"`, "s", `"string"`), csvFile("n;s\n1,5;a\n1.200;b\n"), "{'n':1.5,'s':'a'}", "{'n':'1.200','s':'b'}", "thousands separator"},
 		"no schema":               {"allowExtraFields: false", csvFile("n\n1\n"), "{'n':1}", "", ""},
 		"no records":              {flat, csvFile("n,s\n"), "", "", ""},
 		"strict":                  {flat, mixed, "{'n':1,'s':'x'}", "{'n':'2','s':3} {'n':2.5,'s':null}", `"2" is not an int, but of the type string`},

@@ -128,7 +128,7 @@ func (c *chunk) appendPlain(column *record.Column, text []byte, shape *infer.Sha
 		column.AppendText(text)
 	case record.Int, record.Long, record.Double, record.Decimal:
 		n, ok := number.Scan(text)
-		if !ok || !n.IsPlain() || !c.appendNumber(column, n, text) {
+		if !ok || !n.IsPlain() || c.Converter.PointsGroup && n.MayBeGrouped() || !c.appendNumber(column, n, text) {
 			return false
 		}
 		if shape != nil && c.Rules.Times == (record.TimeFormats{}) {

@@ -112,29 +112,33 @@ func TestInferenceKeepsEveryCell(t *testing.T) {
 func TestOptions(t *testing.T) {
 	days, _ := datefmt.Compile("dd.MM.yyyy")
 	schema := recordtest.Schema(record.Long, record.String)
-	byPosition := given(schema)
+	doubles, byPosition := recordtest.Schema(record.Double, record.Double), given(schema)
 	byPosition.IgnoreHeader = true
 	for name, c := range map[string]struct {
 		text    string
 		options ReadOptions
 		want    want
 	}{
-		"no header":         {"1;x\n", ReadOptions{NoHeader: true}, want{Rows: `{"column_1":1,"column_2":"x"}`}},
-		"no header, commas": {"1,5;2,5\n3,5;4,5\n", ReadOptions{NoHeader: true}, want{Err: "valueSeparator"}},
-		"no header, tabs":   {"1,5\t2,5\n", ReadOptions{NoHeader: true}, want{Rows: `{"column_1":"1,5","column_2":"2,5"}`}},
-		"long separator":    {"a::b\n1::x\n2::y\n", ReadOptions{Separator: "::"}, want{Rows: clean}},
-		"comments":          {"#\"\na,b\n1,x\n#,,,\n2,y\n", ReadOptions{Comment: '#'}, want{Rows: clean, Notes: notes{"csv.header.line": "2"}}},
-		"escapes":           {"a,b\nx\\,\\n,'\\''\n", ReadOptions{Escape: '\\', Quote: '\''}, want{Rows: `{"a":"x,\n","b":"'"}`}},
-		"null string":       {"a,b\nNA,\"NA\"\n", ReadOptions{NullString: "NA"}, want{Rows: `{"a":null,"b":"NA"}`}},
-		"as typed":          {"a,b\n1, x \n", ReadOptions{AllText: true, KeepSpaces: true}, want{Rows: `{"a":"1","b":" x "}`}},
-		"GBK":               {"a\n\xbf\xcd\n", ReadOptions{Encoding: simplifiedchinese.GBK}, want{Rows: `{"a":"客"}`}},
-		"not GBK":           {"a\n\xbf\n", ReadOptions{Encoding: simplifiedchinese.GBK}, want{Err: "line 2: the text does not decode"}},
-		"decimals":          {"a\n1.10\n", ReadOptions{ReadOptions: record.ReadOptions{InferDecimals: true}}, want{Rows: `{"a":1.10}`, Types: "decimal(18,2)"}},
-		"date format":       {"a\n31.01.2024\n", ReadOptions{ReadOptions: record.ReadOptions{Times: record.TimeFormats{Date: days}}}, want{Rows: `{"a":"2024-01-31"}`}},
-		"schema by name":    {"B ,z,A\nx,,1\ny,,2\n", given(schema), want{Rows: clean, Notes: notes{record.DroppedFields: "z"}}},
-		"by position":       {"p,q\n1,x\n2,y\n", byPosition, want{Rows: clean}},
-		"wrong schema":      {"1,x\n", given(schema), want{Err: "line 1: none of its fields"}},
-		"bad value":         {"a,b\n1,x\n1.5,y\n", given(schema), want{Err: `line 3, column a: "1.5" does not fit`}},
+		"no header":           {"1;x\n", ReadOptions{NoHeader: true}, want{Rows: `{"column_1":1,"column_2":"x"}`}},
+		"no header, commas":   {"1,5;2,5\n3,5;4,5\n", ReadOptions{NoHeader: true}, want{Err: "valueSeparator"}},
+		"no header, tabs":     {"1,5\t2,5\n", ReadOptions{NoHeader: true}, want{Rows: `{"column_1":"1,5","column_2":"2,5"}`}},
+		"long separator":      {"a::b\n1::x\n2::y\n", ReadOptions{Separator: "::"}, want{Rows: clean}},
+		"comments":            {"#\"\na,b\n1,x\n#,,,\n2,y\n", ReadOptions{Comment: '#'}, want{Rows: clean, Notes: notes{"csv.header.line": "2"}}},
+		"escapes":             {"a,b\nx\\,\\n,'\\''\n", ReadOptions{Escape: '\\', Quote: '\''}, want{Rows: `{"a":"x,\n","b":"'"}`}},
+		"null string":         {"a,b\nNA,\"NA\"\n", ReadOptions{NullString: "NA"}, want{Rows: `{"a":null,"b":"NA"}`}},
+		"as typed":            {"a,b\n1, x \n", ReadOptions{AllText: true, KeepSpaces: true}, want{Rows: `{"a":"1","b":" x "}`}},
+		"GBK":                 {"a\n\xbf\xcd\n", ReadOptions{Encoding: simplifiedchinese.GBK}, want{Rows: `{"a":"客"}`}},
+		"not GBK":             {"a\n\xbf\n", ReadOptions{Encoding: simplifiedchinese.GBK}, want{Err: "line 2: the text does not decode"}},
+		"decimals":            {"a\n1.10\n", ReadOptions{ReadOptions: record.ReadOptions{InferDecimals: true}}, want{Rows: `{"a":1.10}`, Types: "decimal(18,2)"}},
+		"date format":         {"a\n31.01.2024\n", ReadOptions{ReadOptions: record.ReadOptions{Times: record.TimeFormats{Date: days}}}, want{Rows: `{"a":"2024-01-31"}`}},
+		"schema by name":      {"B ,z,A\nx,,1\ny,,2\n", given(schema), want{Rows: clean, Notes: notes{record.DroppedFields: "z"}}},
+		"by position":         {"p,q\n1,x\n2,y\n", byPosition, want{Rows: clean}},
+		"wrong schema":        {"1,x\n", given(schema), want{Err: "line 1: none of its fields"}},
+		"a thousand":          {"a;b\n1.000;x\n", given(schema), want{Err: `line 2, column a: "1.000" may have a thousands separator`}},
+		"an English thousand": {"a;b\n12,000;x\n", given(schema), want{Err: "thousands separator"}},
+		"beside commas":       {"a;b\n1.234;1,5\n", given(doubles), want{Err: "thousands separator"}},
+		"beside points":       {"a;b\n1.234;1.5\n1,234;2\n", given(doubles), want{Rows: `{"a":1.234,"b":1.5} {"a":1.234,"b":2.0}`}},
+		"bad value":           {"a,b\n1,x\n1.5,y\n", given(schema), want{Err: `line 3, column a: "1.5" does not fit`}},
 	} {
 		t.Run(name, func(t *testing.T) { c.want.Check(t, source(c.text, c.options)) })
 	}

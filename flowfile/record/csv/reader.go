@@ -53,6 +53,9 @@ func NewSource(open record.Opener, options ReadOptions) record.Source {
 		f.Input = scan.NewInput(infer.Rules{
 			ReadOptions: options.ReadOptions, Untyped: true, AllText: options.AllText, DecimalComma: string(f.dialect.separator) == ";",
 		})
+		f.PointsGroup = f.Rules.DecimalComma && hasOnlyDecimalCommas(f.dialect, f.rest)
+		// Inference sees the whole input, and makes such columns text.
+		f.Converter.PointsGroup = f.PointsGroup && options.Schema != nil
 		f.NewChunk = func() scan.Chunk { return &chunk{file: f} }
 		f.Format, f.Notes, f.Envelope, f.Unmatch = f.format, f.notes, f.envelope, f.matchInOrder
 		sign, err := f.readHeader()

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/weirflow/weir/flowfile/record"
+	"github.com/weirflow/weir/flowfile/record/internal/number"
 )
 
 const (
@@ -179,4 +180,18 @@ func columnNames(rows []sampleRow, hasHeader bool) []string {
 		}
 	}
 	return record.UniqueNames(names, func(name string) string { return name })
+}
+
+// hasOnlyDecimalCommas reports whether the first rows have numbers like 1,5 and none like 1.5.
+func hasOnlyDecimalCommas(d *dialect, text []byte) bool {
+	rows, _ := sample(d, text, 1)
+	var marks number.Form
+	for _, row := range rows {
+		for _, c := range row.cells {
+			if n, ok := number.Scan(c.text); ok && n.Form&(number.Padded|number.Clipped) == 0 && (n.Form&number.Comma != 0 || !n.MayBeGrouped()) {
+				marks |= n.Form
+			}
+		}
+	}
+	return marks&(number.Comma|number.Point) == number.Comma
 }

@@ -158,7 +158,7 @@ func (w *writer) appendCell(dst, text []byte, isText bool) ([]byte, error) {
 	changes := len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ' || string(text) == w.NullString ||
 		w.guardsMarks && bytes.ContainsAny(text, ",;|\t\ufeff")
 	switch {
-	case w.Quoting == QuoteNone && breaks:
+	case w.Quoting == QuoteNone && (breaks || len(text) > 0 && string(text) == w.NullString):
 		return dst, errNeedsQuotes
 	case w.Quoting == QuoteNone, !breaks && !changes && (w.Quoting == QuoteMinimal || w.Quoting == QuoteNonNumeric && !isText):
 		return append(dst, text...), nil

@@ -14,7 +14,7 @@ import (
 type Marks struct {
 	Separator Mark      `prop:"valueSeparator" doc:"What separates cells. Without it, comma, semicolon, tab and bar are told apart."`
 	Quote     Character `prop:"quoteCharacter" default:"\"" doc:"What quotes a cell."`
-	Escape    Character `prop:"escapeCharacter" doc:"What makes the next character ordinary, such as a backslash."`
+	Escape    Character `prop:"escapeCharacter" doc:"What makes a separator, a quote or itself ordinary, such as a backslash. Before n, r and t it gives a line end or a tab."`
 	Comment   Character `prop:"commentMarker" doc:"What starts a line that is to be passed over."`
 }
 

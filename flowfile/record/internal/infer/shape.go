@@ -223,7 +223,7 @@ func (s *Shape) addNumber(n number.Number, digits []byte) {
 		s.seen |= fraction | comma
 	case n.Form&number.Point == 0:
 		s.seen |= fraction
-	case scale == 3 && wholeDigits >= 1 && wholeDigits <= 3:
+	case n.MayBeGrouped():
 		s.seen |= fraction | point
 	default:
 		s.seen |= fraction | point | surePoint

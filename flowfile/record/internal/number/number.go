@@ -113,6 +113,11 @@ func (n Number) IsWhole() bool { return n.Form&(Point|Comma|Exponent|BareExponen
 // IsPlain reports whether the text is valid in JSON and has no exponent.
 func (n Number) IsPlain() bool { return n.Form&^(Negative|Point) == 0 }
 
+// MayBeGrouped reports whether the mark could also separate thousands, as in 1.234 and 12,000.
+func (n Number) MayBeGrouped() bool {
+	return n.Form&(Padded|Exponent|BareExponent) == 0 && n.Scale() == 3 && n.WholeDigits() >= 1 && n.WholeDigits() <= 3
+}
+
 // WholeDigits returns the number of digits before the point, without leading zeros.
 func (n Number) WholeDigits() int { return int(max(n.digits+n.exponent, 0)) }
 

@@ -46,6 +46,8 @@ type Input struct {
 	Rules  infer.Rules
 	// Converter is the one that the chunks use.
 	Converter *record.Converter
+	// PointsGroup is for the converters that give this input's text the types of a schema.
+	PointsGroup bool
 	// Format is given what has been seen of the values, which is nil unless inferring.
 	Format func(seen *infer.Shape) record.Format
 	Notes  func() map[string]string

@@ -20,7 +20,7 @@ func (r *reader) Verbatim() record.Verbatim {
 		}),
 		Given: r.Rules.Schema,
 		NewConverter: func() *record.Converter {
-			return &record.Converter{Times: c.Times, Untyped: c.Untyped, LiteralText: c.LiteralText, DecimalComma: c.DecimalComma}
+			return &record.Converter{Times: c.Times, Untyped: c.Untyped, LiteralText: c.LiteralText, DecimalComma: c.DecimalComma, PointsGroup: r.PointsGroup}
 		},
 	}
 }
