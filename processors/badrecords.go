@@ -14,6 +14,7 @@ import (
 )
 
 const (
+	recordCount  = "record.count"
 	errorMessage = "record.error.message"
 	errorDetails = "record.error.details"
 	badCount     = "record.bad.count"
@@ -150,15 +151,21 @@ func (b *badFile) close(envelope record.Envelope) (err error) {
 	return b.content.Close()
 }
 
-// fail sends f to failure with the reasons of these records.
-func (b *badFile) fail(s Session, f *flowfile.FlowFile) {
-	reason := b.reasons[0]
+func (b *badFile) reason() string {
 	if more := len(b.reasons) - 1; more > 0 {
-		reason += fmt.Sprintf(" (and %d more in %s)", more, errorDetails)
+		return fmt.Sprintf("%s (and %d more in %s)", b.reasons[0], more, errorDetails)
 	}
-	f.Set(errorMessage, reason)
-	f.Set(errorDetails, strings.Join(b.reasons, "\n"))
-	f.Set("record.count", strconv.Itoa(len(b.reasons)))
-	b.reasons = nil
-	s.Fail(f, errors.New(reason))
+	return b.reasons[0]
 }
+
+// describe gives f the reasons of these records.
+func (b *badFile) describe(f *flowfile.FlowFile) {
+	f.Set(errorMessage, b.reason())
+	f.Set(errorDetails, strings.Join(b.reasons, "\n"))
+	f.Set(recordCount, strconv.Itoa(len(b.reasons)))
+}
+
+// An onlyBadError fails an input that has no good record.
+type onlyBadError struct{ *badFile }
+
+func (e onlyBadError) Error() string { return e.reason() }

@@ -15,7 +15,7 @@ import (
 // RecordAttributes are what a RecordJob writes, for a Spec's Writes.
 func RecordAttributes() []Attribute {
 	return []Attribute{
-		{Name: "record.count", Doc: "The number of records in the output."},
+		{Name: recordCount, Doc: "The number of records in the output."},
 		{Name: flowfile.MIMEType, Doc: "The output's format."},
 		{Name: record.DroppedFields, Doc: "Fields of the input that a given schema left out, if any."},
 		{Name: badCount, Doc: "How many bad records the reader sent to failure on their own, if any."},
@@ -46,8 +46,7 @@ type RecordHandler = func(context.Context, *RecordJob) error
 // prepare is given the reader's source, and returns the one to use and its handler.
 func EachRecordSource(config RecordIO, prepare func(*flowfile.FlowFile, record.Source) (record.Source, RecordHandler, error)) Processor {
 	return Each(func(ctx context.Context, s Session, f *flowfile.FlowFile) error {
-		j := &RecordJob{Session: s, FlowFile: f, config: config, outputs: map[string]*RecordOutput{}}
-		j.probe, _ = ctx.Value(probeKey{}).(*Probe)
+		j := config.newJob(ctx, s, f)
 		var handle RecordHandler
 		source, err := config.Source(s, f)
 		if err == nil {
@@ -59,12 +58,26 @@ func EachRecordSource(config RecordIO, prepare func(*flowfile.FlowFile, record.S
 		if _, isMachines := errors.AsType[*fs.PathError](err); err == nil || isMachines || ctx.Err() != nil {
 			return err
 		}
-		j.discard()
-		f.Attributes = f.Attributes.Without(errorDetails)
-		f.Set(errorMessage, err.Error())
+		j.abandon(err)
 		s.Fail(f, err)
 		return nil
 	})
+}
+
+func (c RecordIO) newJob(ctx context.Context, s Session, f *flowfile.FlowFile) *RecordJob {
+	j := &RecordJob{Session: s, FlowFile: f, config: c, outputs: map[string]*RecordOutput{}}
+	j.probe, _ = ctx.Value(probeKey{}).(*Probe)
+	return j
+}
+
+// abandon discards the outputs, and notes the reason on the input.
+func (j *RecordJob) abandon(err error) {
+	j.discard()
+	j.FlowFile.Attributes = j.FlowFile.Attributes.Without(errorDetails)
+	if all, ok := errors.AsType[onlyBadError](err); ok {
+		all.describe(j.FlowFile)
+	}
+	j.FlowFile.Set(errorMessage, err.Error())
 }
 
 // A RecordJob is the work on one FlowFile's records.
@@ -84,6 +97,8 @@ type RecordJob struct {
 	// sifted is the latest pass, if bad records are passed over.
 	sifted *siftedReader
 	bad    []*badFile
+	// series is set if its caller accounts for the input.
+	series *RecordSeries
 	// probe is nil except in a preview.
 	probe *Probe
 }
@@ -100,14 +115,15 @@ func (j *RecordJob) run(ctx context.Context, handle RecordHandler) error {
 	} else if sifted == nil || sifted.bad == 0 {
 		return j.finish(0)
 	}
+	if j.series != nil && j.series.Again {
+		return j.finish(sifted.bad)
+	}
 	if err := j.writeBad(sifted.bad); err != nil {
 		return err
 	}
-	if all := j.bad[0]; !sifted.hasGood && len(j.bad) == 1 {
+	if !sifted.hasGood && len(j.bad) == 1 {
 		// With nothing to go on, an empty result would only mislead.
-		j.discard()
-		all.fail(j.Session, j.FlowFile)
-		return nil
+		return onlyBadError{j.bad[0]}
 	}
 	return j.finish(sifted.bad)
 }
@@ -197,20 +213,31 @@ func (j *RecordJob) finish(bad int) error {
 			outputs = append(outputs, o)
 		}
 	}
-	if j.original != "" {
+	switch {
+	case j.series != nil:
+		j.series.finish(j.notes(bad))
+	case j.original != "":
 		j.Session.Transfer(j.FlowFile, j.original)
-	} else if !slices.ContainsFunc(outputs, func(o *RecordOutput) bool { return o.file == j.FlowFile }) {
+	case !slices.ContainsFunc(outputs, func(o *RecordOutput) bool { return o.file == j.FlowFile }):
 		j.Session.Drop(j.FlowFile)
 	}
 	for _, o := range outputs {
-		notes := j.reader.Notes()
-		if bad > 0 {
-			notes[badCount] = strconv.Itoa(bad)
-		}
-		o.send(notes)
+		o.describe(o.file, j.notes(bad))
+		o.file.Set(recordCount, strconv.FormatInt(o.count, 10))
+		j.Session.Transfer(o.file, o.relationship)
 	}
 	for _, b := range j.bad {
-		b.fail(j.Session, b.file)
+		b.describe(b.file)
+		j.Session.Fail(b.file, errors.New(b.reason()))
+		b.reasons = nil
 	}
 	return nil
+}
+
+func (j *RecordJob) notes(bad int) map[string]string {
+	notes := j.reader.Notes()
+	if bad > 0 {
+		notes[badCount] = strconv.Itoa(bad)
+	}
+	return notes
 }

@@ -3,7 +3,6 @@ package processors
 import (
 	"io"
 	"maps"
-	"strconv"
 	"strings"
 
 	"github.com/weirflow/weir/flowfile"
@@ -35,10 +34,11 @@ type RecordOutput struct {
 	closed       bool
 	count        int64
 
-	file     *flowfile.FlowFile
-	content  io.WriteCloser
-	writer   record.Writer
-	mimeType string
+	file    *flowfile.FlowFile
+	content io.WriteCloser
+	writer  record.Writer
+	format  record.Format
+	written *record.Schema
 	// aboutSchema is what a SchemaWriter gave.
 	aboutSchema map[string]string
 	converter   record.Converter
@@ -55,6 +55,20 @@ func (o *RecordOutput) open() (err error) {
 	} else if o.writer != nil {
 		return nil
 	}
+	if err := o.prepare(); err != nil {
+		return err
+	}
+	j := o.job
+	if o.file = j.FlowFile; o.relationship != Success || j.original != "" || o.isPart {
+		o.file = j.Session.Create(j.FlowFile)
+	}
+	o.content = j.Session.Write(o.file)
+	o.writer, err = o.format.NewWriter(o.content, o.written)
+	return err
+}
+
+// prepare settles the format and the schema of what is written.
+func (o *RecordOutput) prepare() (err error) {
 	j := o.job
 	format, schema := j.reader.Format(), o.schema
 	service := o.Writer
@@ -81,15 +95,11 @@ func (o *RecordOutput) open() (err error) {
 			return err
 		}
 	}
-	if o.file = j.FlowFile; o.relationship != Success || j.original != "" || o.isPart {
-		o.file = j.Session.Create(j.FlowFile)
-	}
 	if j.probe != nil && (!o.isPart || j.probe.Outputs[o.relationship] == nil) {
 		o.table = j.probe.output(o.relationship, schema)
 	}
-	o.content, o.mimeType = j.Session.Write(o.file), format.MIMEType()
-	o.writer, err = format.NewWriter(o.content, schema)
-	return err
+	o.format, o.written = format, schema
+	return nil
 }
 
 // Write adds a batch. For a relationship that the flow has no use for, it only counts.
@@ -125,15 +135,15 @@ func (o *RecordOutput) Close() error {
 	return o.content.Close()
 }
 
-func (o *RecordOutput) send(notes map[string]string) {
-	s, f := o.job.Session, o.file
+// describe sets on f what holds for the output, however many records it has.
+func (o *RecordOutput) describe(f *flowfile.FlowFile, notes map[string]string) {
 	if own, found := o.Attributes.Lookup(record.DroppedFields); found {
 		notes[record.DroppedFields] = strings.TrimPrefix(notes[record.DroppedFields]+", "+own, ", ")
 		o.Attributes = o.Attributes.Without(record.DroppedFields)
 	}
 	o.converter.Note(notes)
 	if dropped := notes[record.DroppedFields]; dropped != "" {
-		s.Log().Warn(f.Get(flowfile.Filename) + ": the schema leaves out " + dropped)
+		o.job.Session.Log().Warn(o.job.FlowFile.Get(flowfile.Filename) + ": the schema leaves out " + dropped)
 	}
 	maps.Copy(notes, o.aboutSchema)
 	f.Attributes = f.Attributes.Without(errorMessage).Without(errorDetails)
@@ -146,7 +156,5 @@ func (o *RecordOutput) send(notes map[string]string) {
 	for name, value := range o.Attributes.All() {
 		f.Set(name, value)
 	}
-	f.Set("record.count", strconv.FormatInt(o.count, 10))
-	f.Set(flowfile.MIMEType, o.mimeType)
-	s.Transfer(f, o.relationship)
+	f.Set(flowfile.MIMEType, o.format.MIMEType())
 }

@@ -12,24 +12,19 @@ import (
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/processors"
 	"github.com/weirflow/weir/processors/internal/bins"
+	"github.com/weirflow/weir/processors/internal/splitting"
 )
 
 const (
 	category = "Records"
 	original = "original"
 
-	originalFilename = "segment.original.filename"
-	// maxParts bounds the memory of a commit, which holds all parts of an input. Any set of parts can be merged again.
+	// maxParts bounds the memory of a commit, which holds all partitions of an input. Any set of parts can be merged again.
 	maxParts = bins.MaxWaiting
 )
 
 func partAttributes() []processors.Attribute {
-	return append(processors.RecordAttributes(),
-		processors.Attribute{Name: bins.FragmentID, Doc: "A UUID that the parts of one input share with the original."},
-		processors.Attribute{Name: bins.FragmentIndex, Doc: "The part's position, from 0."},
-		processors.Attribute{Name: bins.FragmentCount, Doc: "The number of parts; also on the original."},
-		processors.Attribute{Name: originalFilename, Doc: "The input's filename."},
-	)
+	return append(processors.RecordAttributes(), splitting.Attributes(0)...)
 }
 
 func tooManyParts(advice string) error {
@@ -41,7 +36,7 @@ func number(j *processors.RecordJob, parts []*processors.RecordOutput) {
 	id, count, filename := uuid.NewString(), strconv.Itoa(len(parts)), j.FlowFile.Get(flowfile.Filename)
 	for i, part := range parts {
 		part.Attributes = part.Attributes.With(bins.FragmentID, id).With(bins.FragmentCount, count).
-			With(bins.FragmentIndex, strconv.Itoa(i)).With(originalFilename, filename)
+			With(bins.FragmentIndex, strconv.Itoa(i)).With(splitting.OriginalFilename, filename)
 	}
 	j.FlowFile.Set(bins.FragmentID, id)
 	j.FlowFile.Set(bins.FragmentCount, count)

@@ -10,13 +10,10 @@ import (
 	"github.com/weirflow/weir/flowfile/expr"
 	"github.com/weirflow/weir/flowfile/record"
 	"github.com/weirflow/weir/processors"
+	"github.com/weirflow/weir/processors/internal/splitting"
 )
 
-const (
-	splits = "splits"
-	// smallSplit is the size below which making a FlowFile costs more than reading its records twice.
-	smallSplit = 1000
-)
+const splits = "splits"
 
 type splitConfig struct {
 	PerSplit expr.Template `prop:"recordsPerSplit,required" doc:"How many records go into each FlowFile. The last may have fewer."`
@@ -30,7 +27,7 @@ func Split() *processors.Type {
 		Category: category,
 		Summary:  "Cuts a FlowFile into smaller ones with a given number of records.",
 		Doc: "Every split has the schema of the whole input. A bad record anywhere gives no splits at all, and so does an input without records. " +
-			"One input makes at most 1,000,000 splits. MergeRecord's Defragment strategy puts them together again.",
+			"MergeRecord's Defragment strategy puts them together again.",
 		Relationships: []processors.Relationship{
 			{Name: splits, Doc: "The splits, in order."},
 			{Name: original, Doc: "The input, once it has been split.", Optional: true},
@@ -47,7 +44,7 @@ func Split() *processors.Type {
 		if _, err := c.size(nil); err != nil && c.PerSplit.Constant() {
 			return nil, processors.Invalid("recordsPerSplit", "%v", err)
 		}
-		return processors.EachRecordSet(c.RecordIO, c.split), nil
+		return splitting.Splitter{Parts: splits, Original: original, Cut: c.cut}, nil
 	})
 }
 
@@ -63,63 +60,43 @@ func (c splitConfig) size(f *flowfile.FlowFile) (int64, error) {
 	return size, nil
 }
 
-func (c splitConfig) split(_ context.Context, j *processors.RecordJob) error {
-	size, err := c.size(j.FlowFile)
-	if err != nil {
-		return fmt.Errorf("recordsPerSplit: %w", err)
-	}
-	j.KeepOriginal(original)
-	s := &splitter{job: j, size: size}
-	if size >= smallSplit {
-		return s.write(j.In)
-	}
-	// A bad record, a late field and the limit all show before any FlowFile is made.
-	if err := record.Each(j.In, s.count); err != nil {
-		return err
-	}
-	s.total = 0
-	return j.Rescan(s.write)
+func (c splitConfig) cut(ctx context.Context, j *splitting.Job) (err error) {
+	series := &processors.RecordSeries{To: j, Relationship: splits, Again: j.Again()}
+	j.Inherited, err = series.Run(ctx, c.RecordIO, j.Session, j.FlowFile, func(in record.Batches) error {
+		size, err := c.size(j.FlowFile)
+		if err != nil {
+			return fmt.Errorf("recordsPerSplit: %w", err)
+		}
+		j.Reset()
+		return split(in, size, series, j)
+	})
+	return err
 }
 
-type splitter struct {
-	job         *processors.RecordJob
-	size, total int64
-}
-
-func (s *splitter) count(b *record.Batch) error {
-	if s.total += int64(b.Len); (s.total-1)/s.size >= maxParts {
-		return tooManyParts("raise recordsPerSplit, or split in two steps")
+func split(in record.Batches, size int64, series *processors.RecordSeries, j *splitting.Job) error {
+	end := func() error {
+		own, err := series.End()
+		if err != nil {
+			return err
+		}
+		return j.End(own)
 	}
-	return nil
-}
-
-func (s *splitter) write(in record.Batches) error {
-	var parts []*processors.RecordOutput
-	var part *processors.RecordOutput
 	var piece record.Batch
 	var rows []int
 	err := record.Each(in, func(b *record.Batch) (err error) {
-		err = s.count(b)
 		for row := 0; row < b.Len && err == nil; {
-			if part == nil || part.Count() == s.size {
-				part = s.job.Part(splits, in.Schema())
-				parts = append(parts, part)
-			}
-			for rows = rows[:0]; row < b.Len && int64(len(rows)) < s.size-part.Count(); row++ {
+			for rows = rows[:0]; row < b.Len && int64(len(rows)) < size-series.Count(); row++ {
 				rows = append(rows, row)
 			}
 			piece.Select(b, rows)
-			if err = part.Write(&piece); err == nil && part.Count() == s.size {
-				err = part.Close()
+			if err = series.Write(&piece); err == nil && series.Count() == size {
+				err = end()
 			}
 		}
 		return err
 	})
-	if err == nil && part != nil {
-		err = part.Close()
+	if err != nil || series.Count() == 0 {
+		return err
 	}
-	if err == nil {
-		number(s.job, parts)
-	}
-	return err
+	return end()
 }

@@ -1,8 +1,12 @@
 package recordsets_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,7 +68,7 @@ func TestSplit(t *testing.T) {
 		{size: "1", name: "a.csv", input: "id\n"},
 		{size: "1", name: "a.csv", input: "a,b\n1,2\n3,4,5\n", failure: "line 3"},
 		{size: "1000", name: "a.csv", input: "a,b\n" + strings.Repeat("1,2\n", 200_000) + "3,4,5\n", failure: "line 200002"},
-		{size: "1", name: "a.csv", input: "a\n" + strings.Repeat("1\n", 1_000_001), failure: "more than 1,000,000 FlowFiles"},
+		{size: "1", name: "a.csv", input: "a\n" + strings.Repeat("1\n", 1200), want: slices.Repeat([]string{"a\n1\n"}, 1200)},
 		{size: "${filename}", name: "a.csv", input: "a\n1\n", failure: `recordsPerSplit: "a.csv" is not a whole number`},
 	} {
 		result := proctest.New(t, recordsets.Split(), fmt.Sprintf("properties: {recordsPerSplit: %q}", c.size)).Run(proctest.Named(c.name, c.input))
@@ -77,6 +81,20 @@ func TestSplit(t *testing.T) {
 	}
 	if proctest.New(t, recordsets.Split(), "properties: {recordsPerSplit: 0}").Problems() == nil {
 		t.Error("0 records per split are accepted")
+	}
+}
+
+func TestSplitSendsBadRecordsOnceThoughItCutsTwice(t *testing.T) {
+	h := proctest.New(t, recordsets.Split(), "properties: {recordsPerSplit: 1, recordReader: {type: CSVReader, properties: {onBadRecord: fail-record}}}")
+	h.Around = func(ctx context.Context, s processors.Session, p processors.Processor) error {
+		return errors.Join(os.RemoveAll(filepath.Join(s.TempDir(), "parts")), p.Process(ctx, s))
+	}
+	input := proctest.Named("a.csv", "a,b\n1,2\n3,4,5\n"+strings.Repeat("1,2\n", 1000))
+	input.Attributes["record.error.message"] = "an old one"
+	result := h.Run(input)
+	wantFailures(t, result, "line 3")
+	for name, value := range map[string]string{"record.bad.count": "1", "record.error.message": "", "mime.type": "text/csv"} {
+		want(t, name, attribute(result.Files["splits"], name), slices.Repeat([]string{value}, 1001)...)
 	}
 }
 

@@ -13,8 +13,8 @@ type Job struct {
 	Session processors.Session
 	// FlowFile is the input. The splitter accounts for it. An attribute set on it lasts only if Cut fails.
 	FlowFile *flowfile.FlowFile
-	// Shared are attributes for every part. They may be set until Cut returns.
-	Shared flowfile.Attributes
+	// Inherited starts as the input's attributes, and Shared are more for every part. Both may be set until Cut returns.
+	Inherited, Shared flowfile.Attributes
 
 	// skip is how many parts were sent before a restart.
 	skip      int
@@ -34,6 +34,9 @@ type Job struct {
 
 // Count returns the number of parts that have been ended.
 func (j *Job) Count() int { return j.count }
+
+// Again reports whether some parts were sent before, and with them whatever else Cut made in its session.
+func (j *Job) Again() bool { return j.skip > 0 }
 
 // destination returns where the part in hand goes.
 func (j *Job) destination() io.Writer {
@@ -64,7 +67,7 @@ func (j *Job) Write(p []byte) (n int, err error) {
 	return n, j.err
 }
 
-// End completes a part, which may be empty. It has the input's attributes, then the
+// End completes a part, which may be empty. It has the attributes Inherited, then the
 // fragment attributes, then Shared and then own, each taking the place of those before.
 func (j *Job) End(own flowfile.Attributes) error {
 	switch j.destination(); {

@@ -64,8 +64,9 @@ type progress struct {
 
 // A run is the parts that a session has made of one input.
 type run struct {
-	parts  []part
-	shared flowfile.Attributes
+	parts []part
+	// common are the attributes that they all have.
+	common flowfile.Attributes
 }
 
 type part struct {
@@ -104,7 +105,7 @@ func (sp Splitter) step(ctx context.Context, s processors.Session, f *flowfile.F
 		return 0, errors.Join(err, ctx.Err())
 	}
 	if err == nil {
-		sp.send(s, f, r, &p)
+		sp.send(s, r, &p)
 	}
 	switch {
 	case err != nil:
@@ -139,7 +140,7 @@ func load(ctx context.Context, s processors.Session, f *flowfile.FlowFile) (p pr
 
 // cut makes the run that follows the parts which are sent, and spools the rest.
 func (sp Splitter) cut(ctx context.Context, s processors.Session, f *flowfile.FlowFile, p *progress) (run, error) {
-	j := &Job{Session: s, FlowFile: f, skip: p.Sent, isPreview: processors.IsPreview(ctx), stopped: ctx.Err}
+	j := &Job{Session: s, FlowFile: f, Inherited: f.Attributes, skip: p.Sent, isPreview: processors.IsPreview(ctx), stopped: ctx.Err}
 	err := sp.Cut(ctx, j)
 	if j.err != nil {
 		err = j.err
@@ -151,16 +152,24 @@ func (sp Splitter) cut(ctx context.Context, s processors.Session, f *flowfile.Fl
 	case j.count != p.Count || j.shape != p.Shape:
 		err = fmt.Errorf("the settings now cut it differently; %s", p.describe())
 	}
+	model := flowfile.FlowFile{Attributes: j.Inherited.Without(bins.FragmentIndex)}
+	if err == nil {
+		p.Count, p.Shape = j.count, j.shape
+		p.mark(&model)
+		model.Set(OriginalFilename, f.Get(flowfile.Filename))
+		for name, value := range j.Shared.All() {
+			model.Set(name, value)
+		}
+	}
 	if err == nil && j.spool != nil {
-		p.Spool, p.Offset, err = j.spool.finish(j.Shared)
+		p.Spool, p.Offset, err = j.spool.finish(model.Attributes)
 	}
 	if err != nil {
 		j.Reset()
 		return run{}, err
 	}
 	j.dropUnfinished()
-	p.Count, p.Shape = j.count, j.shape
-	return run{j.parts, j.Shared}, nil
+	return run{j.parts, model.Attributes}, nil
 }
 
 func (p *progress) describe() string {
@@ -172,17 +181,11 @@ func (p *progress) mark(f *flowfile.FlowFile) {
 	f.Set(bins.FragmentCount, strconv.Itoa(p.Count))
 }
 
-func (sp Splitter) send(s processors.Session, f *flowfile.FlowFile, r run, p *progress) {
-	model := *f
-	p.mark(&model)
-	model.Set(OriginalFilename, f.Get(flowfile.Filename))
-	for name, value := range r.shared.All() {
-		model.Set(name, value)
-	}
+func (sp Splitter) send(s processors.Session, r run, p *progress) {
 	for _, part := range r.parts {
 		part.file.Attributes = flowfile.NewAttributes(func(set func(name, value string) bool) {
-			model.Attributes.All()(set)
 			set(bins.FragmentIndex, strconv.Itoa(sp.FirstIndex+p.Sent))
+			r.common.All()(set)
 			part.own.All()(set)
 			set(flowfile.UUID, part.file.Get(flowfile.UUID))
 		})

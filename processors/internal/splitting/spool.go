@@ -20,7 +20,7 @@ import (
 
 // A spool holds the parts that wait, and outlasts a stop or an edit of the processor, but not a restart of Weir.
 //
-// It starts with its id and the place of the shared attributes, which come last. A part is pieces of content that
+// It starts with its id and the place of the common attributes, which come last. A part is pieces of content that
 // each follow their length, a length of zero, and its attributes.
 const (
 	idSize     = 36
@@ -103,13 +103,13 @@ func (w *spoolWriter) attributes(a flowfile.Attributes) error {
 }
 
 // finish returns the spool's id and the offset of its first part.
-func (w *spoolWriter) finish(shared flowfile.Attributes) (id string, offset int64, err error) {
+func (w *spoolWriter) finish(common flowfile.Attributes) (id string, offset int64, err error) {
 	_ = w.buffer.Flush()
 	end, err := w.file.Seek(0, io.SeekCurrent)
 	if err != nil {
 		return "", 0, err
 	}
-	_ = w.attributes(shared)
+	_ = w.attributes(common)
 	if err = w.buffer.Flush(); err != nil {
 		return "", 0, err
 	}
@@ -142,7 +142,7 @@ func readRun(s processors.Session, f *flowfile.FlowFile, p *progress) (r run, er
 	}
 	in := &spoolReader{file: file, buffer: bufio.NewReaderSize(file, bufferSize)}
 	in.seek(int64(binary.BigEndian.Uint64(header[idSize:]))) //nolint:gosec // It is an offset.
-	r.shared = in.attributes()
+	r.common = in.attributes()
 	for in.seek(p.Offset); in.err == nil && len(r.parts) < min(runLength, p.Count-p.Sent); {
 		made := s.Create(f)
 		content := s.Write(made)
