@@ -86,7 +86,10 @@ func (e *evaluation) call(c *call, subject *Value) (result *Value, err error) {
 	if subject == nil || slices.Contains(args, nil) {
 		return nil, ErrNotFound
 	}
-	if c.subject != nil && slices.ContainsFunc(subject.Items(), func(v *Value) bool { return !v.IsScalar() }) {
+	if c.subject != nil {
+		if err := e.spend(grandchildren(subject)); err != nil {
+			return nil, err
+		}
 		subject = ArrayOf(spread(subject.Items(), c.name == "length" || c.name == "size")...)
 	}
 	for _, v := range append(args, subject) {
@@ -103,11 +106,18 @@ func (e *evaluation) call(c *call, subject *Value) (result *Value, err error) {
 	return result, e.spend(len(result.text) / 4)
 }
 
-// spread puts the elements of arrays in their place, and if told to the values of objects.
-func spread(values []*Value, objects bool) []*Value {
+func grandchildren(v *Value) (count int) {
+	for _, item := range v.Items() {
+		count += len(item.Items())
+	}
+	return count
+}
+
+// spread puts the elements of arrays in their place. With onlyChildren, it does so for any value.
+func spread(values []*Value, onlyChildren bool) []*Value {
 	var all []*Value
 	for _, v := range values {
-		if v.kind == Array || objects && v.kind == Object {
+		if v.kind == Array || onlyChildren {
 			all = append(all, v.Items()...)
 		} else {
 			all = append(all, v)

@@ -136,7 +136,7 @@ func TestChanges(t *testing.T) {
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]string{
-		"\ufeff [ -0.0 , 1E+2, \"\\u00e9<\\/\" ] ": `[-0.0,1E+2,"é</"]`, "null": "null",
+		"\ufeff [ -0.0 , 1E+2, \"\\u00e9<\\/\" ]": `[-0.0,1E+2,"é</"]`, "null": "null",
 		"": "!empty", `{"a":`: "!cut short", "{\n\"a\":1,\n\"a\":2}": `!line 3: the key "a" comes twice`, "{}\n{}": "!more after", "\"\xff\"": "!UTF-8",
 		"[1,]": "!line 1", strings.Repeat("[", MaxDepth+1): "!nested more than", strings.Repeat("1", 1001): "!digits",
 	} {

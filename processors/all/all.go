@@ -6,6 +6,7 @@ import (
 	"github.com/weirflow/weir/processors/attributes"
 	"github.com/weirflow/weir/processors/debug"
 	"github.com/weirflow/weir/processors/dedup"
+	"github.com/weirflow/weir/processors/documents"
 	"github.com/weirflow/weir/processors/fields"
 	"github.com/weirflow/weir/processors/files"
 	"github.com/weirflow/weir/processors/records"
@@ -24,6 +25,12 @@ func Registry() *processors.Registry {
 		dedup.Exact(),
 		dedup.Fuzzy(),
 		dedup.Semantic(),
+		documents.EvaluateJSONPath(),
+		documents.EvaluateXPath(),
+		documents.FlattenJSON(),
+		documents.JoltTransformJSON(),
+		documents.SplitJSON(),
+		documents.SplitXML(),
 		fields.Lookup(),
 		fields.Update(),
 		files.Get(),
@@ -50,6 +57,7 @@ func Registry() *processors.Registry {
 		records.AvroReader(),
 		records.CSVReader(),
 		records.ExcelReader(),
+		records.JSONPathReader(),
 		records.JSONReader(),
 		records.ParquetReader(),
 		records.XMLReader(),
