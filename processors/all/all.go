@@ -4,6 +4,7 @@ package all
 import (
 	"github.com/weirflow/weir/processors"
 	"github.com/weirflow/weir/processors/attributes"
+	"github.com/weirflow/weir/processors/contents"
 	"github.com/weirflow/weir/processors/debug"
 	"github.com/weirflow/weir/processors/dedup"
 	"github.com/weirflow/weir/processors/documents"
@@ -18,6 +19,7 @@ import (
 func Registry() *processors.Registry {
 	return processors.NewRegistry(
 		attributes.Update(),
+		contents.Merge(),
 		debug.Generate(),
 		debug.Log(),
 		dedup.Dedup(),

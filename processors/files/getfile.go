@@ -19,6 +19,7 @@ import (
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/disk"
 	"github.com/weirflow/weir/processors"
+	"github.com/weirflow/weir/processors/internal/filetime"
 )
 
 type getConfig struct {
@@ -179,16 +180,13 @@ func (g *getFile) take(s processors.Session, file listed) error {
 
 func fileURL(path string) string { return (&url.URL{Scheme: "file", Path: path}).String() }
 
-// timeLayout is NiFi's for the times of a file.
-const timeLayout = "2006-01-02T15:04:05-0700"
-
 func (g *getFile) describe(f *flowfile.FlowFile, file listed) {
 	f.Set(flowfile.Filename, filepath.Base(file.path))
 	f.Set(flowfile.Path, file.folder+"/")
 	f.Set("absolute.path", filepath.Dir(file.path)+"/")
-	f.Set("file.lastModifiedTime", file.modified.Format(timeLayout))
-	f.Set("file.lastAccessTime", file.accessed.Format(timeLayout))
-	f.Set("file.creationTime", file.created.Format(timeLayout))
+	f.Set("file.lastModifiedTime", file.modified.Format(filetime.Layout))
+	f.Set("file.lastAccessTime", file.accessed.Format(filetime.Layout))
+	f.Set("file.creationTime", file.created.Format(filetime.Layout))
 	f.Set("file.permissions", file.mode.Perm().String()[1:])
 	f.Set("file.owner", g.owners.userName(file.uid))
 	f.Set("file.group", g.owners.groupName(file.gid))

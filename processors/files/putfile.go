@@ -21,6 +21,7 @@ import (
 	"github.com/weirflow/weir/flowfile/disk"
 	"github.com/weirflow/weir/flowfile/expr"
 	"github.com/weirflow/weir/processors"
+	"github.com/weirflow/weir/processors/internal/filetime"
 )
 
 type putConfig struct {
@@ -65,20 +66,11 @@ func newPut(c putConfig) (processors.Processor, error) {
 		}
 	}
 	if text := c.LastModifiedTime.String(); text != "" && c.LastModifiedTime.Constant() {
-		if _, err := parseFileTime(text); err != nil {
+		if _, err := filetime.Parse(text); err != nil {
 			problems = append(problems, processors.Invalid("lastModifiedTime", "%v", err))
 		}
 	}
 	return &putFile{putConfig: c, start: leadingAttribute(c.Directory)}, errors.Join(problems...)
-}
-
-func parseFileTime(text string) (time.Time, error) {
-	for _, layout := range []string{timeLayout, time.RFC3339} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("%q is not a time such as 2024-05-31T14:02:11+0200", text)
 }
 
 // leadingAttribute returns the reference that a template starts with, or nil.
@@ -223,7 +215,7 @@ func (p *putFile) fill(s processors.Session, f *flowfile.FlowFile, path string) 
 	if text, err := p.LastModifiedTime.Eval(f); err != nil {
 		return err
 	} else if text != "" {
-		modified, err := parseFileTime(text)
+		modified, err := filetime.Parse(text)
 		if err = cmp.Or(err, os.Chtimes(path, time.Time{}, modified)); err != nil {
 			return err
 		}

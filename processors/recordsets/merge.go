@@ -2,7 +2,6 @@ package recordsets
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/weirflow/weir/processors"
@@ -48,7 +47,7 @@ func Merge() *processors.Type {
 			{Name: original, Doc: "The inputs, once they have been merged.", Optional: true},
 			{Name: processors.Failure, Doc: "A FlowFile with a bad record, or a fragment of an incomplete set, unchanged."},
 		},
-		Writes: append(processors.RecordAttributes(), bins.Attributes()...),
+		Writes: append(processors.RecordAttributes(), bins.Attributes(bins.Phrase)...),
 		Example: processors.Example{
 			Doc:      "Collect 10,000 records, but wait no longer than five minutes.",
 			YAML:     "properties:\n  minimumNumberOfRecords: 10000\n  maximumNumberOfRecords: 10000\n  maxBinAge: 5 min",
@@ -61,8 +60,8 @@ func Merge() *processors.Type {
 	})
 }
 
-func (c mergeConfig) rules() (r bins.Rules, err error) {
-	r = bins.Rules{
+func (c mergeConfig) rules() (bins.Rules, error) {
+	r := bins.Rules{
 		Defragment: c.Strategy == defragment, Correlation: c.Correlation, MaxBins: c.MaxBins,
 		MinCount: c.MinRecords, MaxCount: c.MaxRecords, MinSize: int64(c.MinSize),
 	}
@@ -72,13 +71,7 @@ func (c mergeConfig) rules() (r bins.Rules, err error) {
 	if c.MaxSize != nil {
 		r.MaxSize = int64(*c.MaxSize)
 	}
-	if !r.Defragment && r.MaxCount < r.MinCount {
-		err = processors.Invalid("maximumNumberOfRecords", "%d is less than minimumNumberOfRecords; raise it to %d or more", r.MaxCount, r.MinCount)
-	}
-	if !r.Defragment && r.MaxSize > 0 && r.MaxSize < r.MinSize {
-		err = errors.Join(err, processors.Invalid("maximumBinSize", "it is less than minimumBinSize"))
-	}
-	return r, err
+	return r, r.Check("minimumNumberOfRecords", "maximumNumberOfRecords", "minimumBinSize", "maximumBinSize")
 }
 
 type mergeProcessor struct {

@@ -68,7 +68,7 @@ func (m merger) Merge(ctx context.Context, s processors.Session, b *bins.Bin[*su
 			return err
 		}
 	}
-	b.Label(result)
+	b.Label(result, bins.Phrase)
 	for _, f := range b.Files {
 		if s.Wants(original) {
 			s.Transfer(f, original)

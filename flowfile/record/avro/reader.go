@@ -23,6 +23,9 @@ const Magic = "Obj\x01"
 
 const (
 	markerSize = 16
+	// The keys of the metadata that the format defines, and how many there may be in all.
+	schemaKey, codecKey = "avro.schema", "avro.codec"
+	maxMetadata         = 100_000
 	// A batch may have this many nested values beyond what its bytes account for.
 	freeValues = 1 << 16
 )
@@ -43,7 +46,7 @@ func NewSourceOr(open record.Opener, bare *record.Schema) record.Source {
 		case string(start) == Magic:
 			f.NewChunk = func() scan.Chunk { return &chunk{file: f} }
 			f.Format = func(*infer.Shape) record.Format { return Format{Codec: f.codec} }
-			return f.Input, f.readHeader()
+			return f.Input, f.start()
 		case bare == nil:
 			return nil, errors.New("this is not an Avro file with an embedded schema; bare records need a reader with their schema")
 		}
@@ -89,22 +92,28 @@ func (f *file) readCounted(into *bytes.Buffer) error {
 	return cutShort(err)
 }
 
-func (f *file) readHeader() error {
+func (f *file) start() error {
+	metadata, err := f.readHeader()
+	if err != nil {
+		return err
+	}
+	f.Schema, f.root, err = compile(metadata[schemaKey])
+	return cmp.Or(err, f.codec.check())
+}
+
+// readHeader returns the metadata.
+func (f *file) readHeader() (map[string]string, error) {
 	_, _ = f.r.Discard(len(Magic))
 	metadata, err := f.readMetadata()
 	if err == nil {
 		_, err = io.ReadFull(f.r, f.marker[:])
 	}
-	if err != nil {
-		return cutShort(err)
-	}
-	f.codec = cmp.Or(Codec(metadata["avro.codec"]), Null)
-	f.Schema, f.root, err = compile(metadata["avro.schema"])
-	return cmp.Or(err, f.codec.check())
+	f.codec = cmp.Or(Codec(metadata[codecKey]), Null)
+	return metadata, cutShort(err)
 }
 
 func (f *file) readMetadata() (map[string]string, error) {
-	metadata := map[string]string{}
+	metadata, size := map[string]string{}, 0
 	for {
 		count, err := binary.ReadVarint(f.r)
 		if count < 0 && err == nil {
@@ -119,9 +128,10 @@ func (f *file) readMetadata() (map[string]string, error) {
 			if err := cmp.Or(f.readCounted(&key), f.readCounted(&value)); err != nil {
 				return nil, err
 			}
-			if key.String() == "avro.schema" || key.String() == "avro.codec" {
-				metadata[key.String()] = value.String()
+			if size += key.Len() + value.Len(); size > record.MaxRecordSize || len(metadata) == maxMetadata {
+				return nil, errors.New("the Avro file's metadata is too large")
 			}
+			metadata[key.String()] = value.String()
 		}
 	}
 }

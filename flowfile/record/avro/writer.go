@@ -35,14 +35,20 @@ func (f Format) NewWriter(out io.Writer, schema *record.Schema) (record.Writer, 
 	if w.root, w.bare = root, f.Bare; f.Bare {
 		return w, nil
 	}
-	header := binary.AppendVarint([]byte(Magic), 2)
-	for _, text := range []string{"avro.schema", compiled.Avro, "avro.codec", string(w.codec)} {
+	header := newHeader(schemaKey, compiled.Avro, codecKey, string(w.codec))
+	w.marker = header[len(header)-markerSize:]
+	return w, w.out.Text(string(header))
+}
+
+// newHeader takes keys that are each followed by their value. The header ends with the marker.
+func newHeader(metadata ...string) []byte {
+	header := binary.AppendVarint([]byte(Magic), int64(len(metadata)/2))
+	for _, text := range metadata {
 		header = appendBytes(header, text)
 	}
 	// The marker is derived, not random, so that the same records give the same bytes.
 	digest := sha256.Sum256(header)
-	w.marker = digest[:markerSize]
-	return w, w.out.Text(string(header) + "\x00" + string(w.marker))
+	return append(append(header, 0), digest[:markerSize]...)
 }
 
 type writer struct {

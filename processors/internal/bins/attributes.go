@@ -11,27 +11,53 @@ import (
 )
 
 const (
-	mergeCount  = "merge.count"
-	mergeAge    = "merge.bin.age"
-	mergeReason = "merge.completion.reason"
-	mergeUUID   = "merge.uuid"
+	mergeCount = "merge.count"
+	mergeAge   = "merge.bin.age"
+	mergeUUID  = "merge.uuid"
 )
 
+// A ReasonAttribute says why a bin was completed. NiFi has two, each with its own words.
+type ReasonAttribute string
+
+// The reason as a phrase, and as a code.
+const (
+	Phrase ReasonAttribute = "merge.completion.reason"
+	Code   ReasonAttribute = "merge.reason"
+)
+
+// words are NiFi's, but for the last two.
+func (r reason) words(a ReasonAttribute) string {
+	both := [...]struct{ phrase, code string }{
+		full:       {"Bin is full", "MAX_ENTRIES_THRESHOLD_REACHED"},
+		tooLarge:   {"Bin is full", "MAX_BYTES_THRESHOLD_REACHED"},
+		fullEnough: {"Bin is full enough", "MIN_THRESHOLDS_REACHED"},
+		tooOld:     {"Bin has reached Max Bin Age", "TIMEOUT"},
+		tooMany:    {"Maximum number of bins has been exceeded", "BIN_MANAGER_FULL"},
+		signalled:  {code: "BIN_TERMINATION_SIGNAL"},
+		crowded:    {"Maximum number of waiting FlowFiles has been reached", "MAX_WAITING_REACHED"},
+		ended:      {"End of input", "END_OF_INPUT"},
+	}[r]
+	if a == Code {
+		return both.code
+	}
+	return both.phrase
+}
+
 // Attributes are what Label writes, for a Spec's Writes.
-func Attributes() []processors.Attribute {
+func Attributes(why ReasonAttribute) []processors.Attribute {
 	return []processors.Attribute{
 		{Name: mergeCount, Doc: "The number of FlowFiles that were merged."},
 		{Name: mergeAge, Doc: "How long the bin was open, in milliseconds."},
-		{Name: mergeReason, Doc: "Why the bin was completed."},
+		{Name: string(why), Doc: "Why the bin was completed."},
 		{Name: mergeUUID, Doc: "On each original, the UUID of the merged FlowFile."},
 	}
 }
 
 // Label gives the merge attributes to the bin's Files, and to the FlowFile that was created from them.
-func (b *Bin[N]) Label(merged *flowfile.FlowFile) {
+func (b *Bin[N]) Label(merged *flowfile.FlowFile, why ReasonAttribute) {
 	merged.Set(mergeCount, strconv.Itoa(len(b.Files)))
 	merged.Set(mergeAge, strconv.FormatInt(time.Since(b.opened).Milliseconds(), 10))
-	merged.Set(mergeReason, b.reason)
+	merged.Set(string(why), b.reason.words(why))
 	for _, f := range b.Files {
 		f.Set(mergeUUID, merged.Get(flowfile.UUID))
 	}

@@ -8,6 +8,7 @@ package bins
 import (
 	"container/list"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/weirflow/weir/flowfile"
@@ -21,14 +22,19 @@ const (
 	linger = 250 * time.Millisecond
 )
 
-// Why a bin was completed. The first four are NiFi's words.
+// A reason says why a bin was completed.
+type reason uint8
+
 const (
-	full       = "Bin is full"
-	fullEnough = "Bin is full enough"
-	tooOld     = "Bin has reached Max Bin Age"
-	tooMany    = "Maximum number of bins has been exceeded"
-	crowded    = "Maximum number of waiting FlowFiles has been reached"
-	ended      = "End of input"
+	notYet reason = iota
+	full
+	tooLarge
+	fullEnough
+	tooOld
+	tooMany
+	signalled
+	crowded
+	ended
 )
 
 // Rules say which FlowFiles share a bin, and when it is complete.
@@ -42,6 +48,20 @@ type Rules struct {
 	MinSize, MaxSize   int64
 	MaxAge             time.Duration
 	MaxBins            int
+	// Strict makes a bin full at either maximum alone, and lets none grow past MaxSize unless it has
+	// only one FlowFile. It also refuses a fragment without an index.
+	Strict bool
+}
+
+// Check blames a maximum that is below its minimum. It takes the keys of their properties.
+func (r Rules) Check(minCount, maxCount, minSize, maxSize string) (err error) {
+	if !r.Defragment && r.MaxCount < r.MinCount {
+		err = processors.Invalid(maxCount, "%d is less than %s; raise it to %d or more", r.MaxCount, minCount, r.MinCount)
+	}
+	if !r.Defragment && r.MaxSize > 0 && r.MaxSize < r.MinSize {
+		err = errors.Join(err, processors.Invalid(maxSize, "it is less than %s", minSize))
+	}
+	return err
 }
 
 // Facts are what binning needs to know of a FlowFile's content.
@@ -50,6 +70,8 @@ type Facts[N any] struct {
 	Group string
 	// Count is how much it adds towards MinCount and MaxCount.
 	Count int64
+	// Starts completes the bin that it would have joined, and Ends the one that it joins.
+	Starts, Ends bool
 	// Note is the Merger's own.
 	Note N
 }
@@ -79,7 +101,7 @@ type Bin[N any] struct {
 	// ripe is when it reached its minimum, or zero.
 	opened, ripe time.Time
 	fragments    fragments
-	reason       string
+	reason       reason
 	// Its places in the packer's lists.
 	inAge, inRipeness *list.Element
 }

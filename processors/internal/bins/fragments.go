@@ -40,7 +40,7 @@ func wholeNumber(f *flowfile.FlowFile, name string) (int, error) {
 }
 
 // admit notes a fragment, unless it contradicts those that have arrived.
-func (set *fragments) admit(f *flowfile.FlowFile, arrived int) error {
+func (set *fragments) admit(f *flowfile.FlowFile, arrived int, needsIndex bool) error {
 	count, err := wholeNumber(f, FragmentCount)
 	if err != nil {
 		return err
@@ -51,6 +51,8 @@ func (set *fragments) admit(f *flowfile.FlowFile, arrived int) error {
 		return err
 	case f.Get(FragmentID) == "":
 		return fmt.Errorf("it has no %s, which the Defragment strategy needs", FragmentID)
+	case index < 0 && needsIndex:
+		return fmt.Errorf("it has no %s, which the Defragment strategy needs", FragmentIndex)
 	case count > MaxWaiting:
 		return fmt.Errorf("its %s is %d, and a set can have at most %s fragments", FragmentCount, count, humanize.Comma(MaxWaiting))
 	case count >= 0 && set.count > 0 && count != set.count:
@@ -80,13 +82,13 @@ func (set *fragments) sort(files []*flowfile.FlowFile) {
 }
 
 // incomplete says what a set lacks, and why it cannot wait any longer.
-func (set *fragments) incomplete(files []*flowfile.FlowFile, reason string) error {
-	when := map[string]string{
+func (set *fragments) incomplete(files []*flowfile.FlowFile, why reason) error {
+	when := map[reason]string{
 		ended:   "at the end of the run",
 		tooOld:  "after maxBinAge",
 		tooMany: "when more than maximumNumberOfBins sets were open",
 		crowded: "when " + humanize.Comma(MaxWaiting) + " FlowFiles were waiting",
-	}[reason]
+	}[why]
 	lacks := fmt.Sprintf("only %d of its %d fragments had come", len(files), set.count)
 	if set.count == 0 {
 		lacks = "none of its fragments had a " + FragmentCount
