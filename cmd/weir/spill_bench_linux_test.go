@@ -25,8 +25,10 @@ func BenchmarkSpill(b *testing.B) {
 	if w.Flush() != nil || file.Close() != nil || os.Chtimes(file.Name(), time.Time{}, time.Now().Add(-time.Hour)) != nil {
 		b.Fatal("the input could not be written")
 	}
-	for _, c := range [][2]string{{"SortRecord", "sortKey: text"}, {"Dedup", "keep: last"}, {"DedupExact", "field: text"}, {"DedupFuzzy", "field: text"}} {
-		b.Run(c[0], func(b *testing.B) {
+	for _, c := range [][2]string{
+		{"SortRecord", "sortKey: text"}, {"Dedup", "keep: last"}, {"Dedup", "dedupKey: id"}, {"DedupExact", "field: text"}, {"DedupFuzzy", "field: text"},
+	} {
+		b.Run(c[0]+" "+c[1], func(b *testing.B) {
 			f.write("flow.yaml", fmt.Sprintf(`version: 1
 processors:
   read: {type: GetFile, properties: {inputDirectory: in, keepSourceFile: true}}

@@ -12,6 +12,14 @@ type table struct {
 	seed maphash.Seed
 	// A slot has the upper half of a key's hash, and the key's index plus 1.
 	slots []uint64
+	// Growing one long slice would hold the keys twice, and the collector would allow for that again.
+	pages           []*page
+	length, keySize int
+}
+
+const pageLength = 1024
+
+type page struct {
 	// Key i lies in keys from ends[i] to ends[i+1].
 	keys   []byte
 	ends   []int
@@ -19,21 +27,23 @@ type table struct {
 }
 
 func newTable() *table {
-	return &table{seed: maphash.MakeSeed(), slots: make([]uint64, 64), ends: []int{0}}
+	return &table{seed: maphash.MakeSeed(), slots: make([]uint64, 64)}
 }
 
-func (t *table) len() int { return len(t.counts) }
+func (t *table) len() int { return t.length }
 
-// size counts the memory twice, to leave room for growing and for garbage.
-func (t *table) size() int64 { return 2 * int64(8*len(t.slots)+len(t.keys)+16*t.len()) }
+// size counts the memory twice, to leave room for garbage.
+func (t *table) size() int64 { return 2 * int64(12*len(t.slots)+t.keySize+24*t.length) }
 
-func (t *table) key(i int) []byte { return t.keys[t.ends[i]:t.ends[i+1]] }
+func (t *table) key(i int) []byte {
+	p := t.pages[i/pageLength]
+	return p.keys[p.ends[i%pageLength]:p.ends[i%pageLength+1]]
+}
+
+func (t *table) counter(i int) *int64 { return &t.pages[i/pageLength].counts[i%pageLength] }
 
 // count returns a key's counter, which is valid until the next key is added.
-func (t *table) count(key []byte) *int64 {
-	i := t.index(key)
-	return &t.counts[i]
-}
+func (t *table) count(key []byte) *int64 { return t.counter(t.index(key)) }
 
 // index returns the position of a key, adding it if it is new.
 func (t *table) index(key []byte) int {
@@ -44,12 +54,25 @@ func (t *table) index(key []byte) int {
 			return i
 		}
 	}
-	t.keys, t.counts = append(t.keys, key...), append(t.counts, 0)
-	t.ends, t.slots[at] = append(t.ends, len(t.keys)), hash<<32|uint64(t.len())
+	t.add(key)
+	t.slots[at] = hash<<32 | uint64(t.len())
 	if 4*t.len() > 3*len(t.slots) {
 		t.grow()
 	}
 	return t.len() - 1
+}
+
+func (t *table) add(key []byte) {
+	if t.length == 0 {
+		t.pages = []*page{{ends: []int{0}}}
+	} else if t.length%pageLength == 0 {
+		t.pages = append(t.pages, &page{ends: make([]int, 1, pageLength+1), counts: make([]int64, 0, pageLength)})
+	}
+	p := t.pages[len(t.pages)-1]
+	t.keySize -= cap(p.keys)
+	p.keys, p.counts = append(p.keys, key...), append(p.counts, 0)
+	p.ends = append(p.ends, len(p.keys))
+	t.length, t.keySize = t.length+1, t.keySize+cap(p.keys)
 }
 
 func (t *table) grow() {
@@ -69,7 +92,7 @@ func (t *table) grow() {
 }
 
 func (t *table) each(visit func(key []byte, count int64)) {
-	for i, count := range t.counts {
-		visit(t.key(i), count)
+	for i := range t.length {
+		visit(t.key(i), *t.counter(i))
 	}
 }

@@ -73,7 +73,7 @@ func (t *task) decide(ctx context.Context, log *spill.Log, kept []byte) error {
 	seen := make([]int64, keys.len())
 	return log.Each(ctx, func(key []byte, row int64) bool {
 		i := keys.index(key)
-		if row != noRow && t.rule.keeps(seen[i], keys.counts[i]) {
+		if row != noRow && t.rule.keeps(seen[i], *keys.counter(i)) {
 			kept[row/8] |= 1 << (row % 8)
 		}
 		seen[i]++
