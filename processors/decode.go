@@ -180,8 +180,10 @@ func (d *decoder) dynamic(config reflect.Value, t *Type, settings []Setting, pre
 			d.problem(s.Value.Line, prefix+s.Key, "%s takes no dynamic properties", t.Type)
 			continue
 		}
-		property := Dynamic{Name: s.Key}
-		d.property(reflect.ValueOf(&property.Value).Elem(), t.Dynamic, s.Value, prefix+s.Key)
-		assign(config.FieldByIndex(t.Dynamic.index), reflect.ValueOf(property))
+		list := config.FieldByIndex(t.Dynamic.index)
+		property := reflect.New(list.Type().Elem()).Elem()
+		property.FieldByName("Name").SetString(s.Key)
+		d.property(property.FieldByName("Value"), t.Dynamic, s.Value, prefix+s.Key)
+		assign(list, property)
 	}
 }

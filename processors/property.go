@@ -49,7 +49,7 @@ const (
 //	panel:"Heading"      the form shows it in this panel, under "Advanced options"
 //
 // The fields of an embedded struct count as the outer one's. A field of type
-// []Dynamic with the tag prop:",dynamic" takes the properties that the user names.
+// []Dynamic or []DynamicText with the tag prop:",dynamic" takes the properties that the user names.
 type Property struct {
 	Key      string   `json:"key"`
 	Doc      string   `json:"doc"`
@@ -90,6 +90,9 @@ type Dynamic struct {
 	Value expr.Template
 }
 
+// DynamicText is a Dynamic in which "${" is ordinary text.
+type DynamicText struct{ Name, Value string }
+
 // Describe returns the properties of a config struct.
 func Describe[C any]() []Property {
 	properties, _ := describe(reflect.TypeFor[C]())
@@ -112,8 +115,8 @@ func describe(config reflect.Type) (properties []Property, dynamic *Property) {
 			Min: field.Tag.Get("min"), Aliases: splitTag(field.Tag.Get("aka")), Widget: field.Tag.Get("widget"), index: field.Index,
 			When: field.Tag.Get("when"), Otherwise: field.Tag.Get("otherwise"), Panel: field.Tag.Get("panel"),
 		}
-		if option == "dynamic" && field.Type == reflect.TypeFor[[]Dynamic]() {
-			p.Kind, p.Attributes, p.goType = TextKind, true, reflect.TypeFor[expr.Template]()
+		if takesExpressions := field.Type == reflect.TypeFor[[]Dynamic](); option == "dynamic" && (takesExpressions || field.Type == reflect.TypeFor[[]DynamicText]()) {
+			p.Kind, p.Attributes, p.goType = TextKind, takesExpressions, field.Type.Elem().Field(1).Type
 			dynamic = &p
 			continue
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/weirflow/weir/processors/records"
 	"github.com/weirflow/weir/processors/recordsets"
 	"github.com/weirflow/weir/processors/route"
+	"github.com/weirflow/weir/processors/text"
 )
 
 // Registry returns every built-in type.
@@ -49,6 +50,9 @@ func Registry() *processors.Registry {
 		route.InputPort(),
 		route.OnAttribute(),
 		route.OutputPort(),
+		text.Extract(),
+		text.Replace(),
+		text.SplitText(),
 
 		records.AvroSchemaRegistry(),
 
