@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/weirflow/weir/flowfile/names"
 	"github.com/weirflow/weir/flowfile/record/internal/isotime"
@@ -130,12 +131,19 @@ func (c *Converter) fitNumber(n number.Number, text string, t *Type) (v Value, f
 
 func (c *Converter) toTemporal(v Value, t *Type) (Value, error) {
 	isTimestamp := t.Kind == Timestamp || t.Kind == LocalTimestamp
+	isWhole := v.kind == Long || v.kind == Int
 	var out Value
 	var exact bool
 	switch {
 	case v.kind.IsTemporal() && (v.kind == Time) == (t.Kind == Time):
 		out, exact = t.OfTime(v.Time())
-	case (v.kind == Long || v.kind == Int) && isTimestamp:
+	case isWhole && c.Times.Plain == Milliseconds:
+		out, exact = t.OfTime(time.UnixMilli(v.Int()))
+		exact = exact && out.Time().UnixMilli() == v.Int()
+	case isWhole && c.Times.Plain == OwnUnits && !isTimestamp:
+		out, exact = t.OfTime(t.OfInt(v.Int()).Time())
+		exact = exact && out.Int() == v.Int()
+	case isWhole && isTimestamp:
 		return t.OfInt(v.Int()), nil
 	case v.kind != String:
 		return v, misfit(v, t)
@@ -149,7 +157,7 @@ func (c *Converter) toTemporal(v Value, t *Type) (Value, error) {
 				_, offset := custom.Zone()
 				when, ok = custom, offset == 0 || t.Kind == Timestamp
 			}
-		} else if ticks, isNumber := NumberOf(v.text); isNumber && isTimestamp {
+		} else if ticks, isNumber := NumberOf(v.text); isNumber && (isTimestamp || c.Times.Plain != ISO) {
 			return c.toTemporal(ticks, t)
 		}
 		switch {

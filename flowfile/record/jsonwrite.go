@@ -46,6 +46,9 @@ func (s *JSONStyle) Append(dst []byte, v Value, depth int) []byte {
 	case Record, Map:
 		return s.appendObject(dst, v, depth)
 	}
+	if s.Times.Numbers(v.kind) {
+		return v.AppendText(dst, s.Times)
+	}
 	var text [64]byte
 	return appendQuoted(dst, v.AppendText(text[:0], s.Times))
 }

@@ -2,6 +2,8 @@ package record
 
 import (
 	"math"
+	"math/big"
+	"strconv"
 	"time"
 
 	"github.com/weirflow/weir/flowfile/datefmt"
@@ -9,9 +11,40 @@ import (
 
 const secondsPerDay = 24 * 60 * 60
 
-// TimeFormats are the patterns in which dates and times stand in text. A nil one means ISO 8601.
+// TimeFormats are the patterns in which dates and times stand in text. Plain applies where one is nil.
 type TimeFormats struct {
 	Date, Time, Timestamp *datefmt.Pattern
+	Plain                 PlainTimes
+}
+
+// PlainTimes is how dates and times stand where they have no pattern.
+type PlainTimes uint8
+
+// The ways. Numbers count from 1970, or for a time of day from midnight.
+const (
+	ISO PlainTimes = iota
+	// Milliseconds has a fraction where a value is finer.
+	Milliseconds
+	// OwnUnits are those of the type, as Avro has them: days for a date.
+	OwnUnits
+)
+
+// HasPattern reports whether there is any.
+func (f TimeFormats) HasPattern() bool { return f.Date != nil || f.Time != nil || f.Timestamp != nil }
+
+// Numbers reports whether values of a kind stand as numbers.
+func (f TimeFormats) Numbers(k Kind) bool { return f.Plain != ISO && k.IsTemporal() && f.For(k) == nil }
+
+func (f TimeFormats) appendNumber(dst []byte, v Value) []byte {
+	switch {
+	case f.Plain == OwnUnits || v.kind != Date && v.scale == 3:
+		return strconv.AppendInt(dst, v.Int(), 10)
+	case v.kind == Date:
+		return strconv.AppendInt(dst, v.Int()*secondsPerDay*1000, 10)
+	}
+	millis := big.NewRat(v.Int(), ticksPerSecond(int(v.scale)))
+	digits, _ := millis.Mul(millis, big.NewRat(1000, 1)).FloatPrec()
+	return append(dst, millis.FloatString(digits)...)
 }
 
 // For returns the pattern that applies to a kind.
@@ -26,6 +59,9 @@ func (f TimeFormats) For(k Kind) *datefmt.Pattern {
 }
 
 func (f TimeFormats) append(dst []byte, v Value) []byte {
+	if f.Numbers(v.kind) {
+		return f.appendNumber(dst, v)
+	}
 	t := v.Time()
 	if pattern := f.For(v.kind); pattern != nil {
 		return pattern.Append(dst, t)

@@ -53,6 +53,31 @@ func TestReaders(t *testing.T) {
 	}
 }
 
+func TestNiFisWaysToWrite(t *testing.T) {
+	times := schemaText("d", `{"type":"int","logicalType":"date"}`, "t", `{"type":"int","logicalType":"time-millis"}`, "s", `{"type":"long","logicalType":"timestamp-micros"}`)
+	const iso, millis, bare = "d,t,s\n1970-01-03,00:00:01,1970-01-01T00:00:00.0015Z\n", "unformattedDates: milliseconds, ", "wrapSingleRecord: false, "
+	for _, c := range []struct{ reader, writer, properties, in, want string }{
+		{times, "JsonRecordSetWriter", millis, iso, `[{"d":172800000,"t":1000,"s":1.5}]`},
+		{times, "JsonRecordSetWriter", "unformattedDates: avro", iso, `[{"d":2,"t":1000,"s":1500}]`},
+		{times, "CSVRecordSetWriter", millis + "dateFormat: dd.MM.", iso, "d,t,s\n03.01.,1000,1.5\n"},
+		{millis + times, "CSVRecordSetWriter", "", "d,t,s\n172800000,1000,2\n", "d,t,s\n1970-01-03,00:00:01,1970-01-01T00:00:00.002Z\n"},
+		{millis + times, "CSVRecordSetWriter", "", "d,t,s\n5,1000,2\n", "!without being changed"},
+		{millis + times, "CSVRecordSetWriter", "", "d,t,s\n0,86400001,2\n", "!without being changed"},
+		{"unformattedDates: avro, " + times, "CSVRecordSetWriter", "", "d,t,s\n2,1000,1500\n", "d,t,s\n1970-01-03,00:00:01,1970-01-01T00:00:00.001500Z\n"},
+		{millis, "JsonRecordSetWriter", millis, "a\n2024-03-15\n", `[{"a":"2024-03-15"}]`},
+		{"", "JsonRecordSetWriter", bare, "a\n", `{}`},
+		{"", "JsonRecordSetWriter", bare, "a\n1\n", `{"a":1}`},
+		{"", "JsonRecordSetWriter", bare, "a\n1\n2\n", `[{"a":1},{"a":2}]`},
+		{"", "CSVRecordSetWriter", `escapeCharacter: '\', trimFields: true`, "a,b\nx\\y,\" z \"\n", "a,b\n\"x\\\\y\",z\n"},
+		{"", "CSVRecordSetWriter", `escapeCharacter: '\', quoteMode: NONE`, "a,b\n\"x,\ny\",z\n", "a,b\nx\\,\\ny,z\n"},
+	} {
+		t.Run(c.properties+c.in, func(t *testing.T) {
+			in := csvFile(c.in)
+			check(t, run(t, records.Convert(), "recordReader: "+service("CSVReader", c.reader)+", recordWriter: "+service(c.writer, c.properties), in), in, c.want)
+		})
+	}
+}
+
 func TestInferDecimals(t *testing.T) {
 	for typ, in := range map[string]string{
 		"CSVReader": "a\n0.1\n0.2\n", "JsonTreeReader": `[{"a":0.1},{"a":0.2}]`, "XMLReader": "<r><x><a>0.1</a></x><x><a>0.2</a></x></r>",

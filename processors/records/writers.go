@@ -78,7 +78,9 @@ type csvWriterConfig struct {
 	Separator       dialect.Mark       `prop:"valueSeparator" default:"," doc:"What separates cells."`
 	RecordSeparator dialect.Mark       `prop:"recordSeparator" default:"\\n" doc:"What ends a row."`
 	Quote           dialect.Character  `prop:"quoteCharacter" default:"\"" doc:"What quotes a cell."`
-	QuoteMode       string             `prop:"quoteMode" default:"MINIMAL" choices:"MINIMAL:Quote Minimal|ALL:Quote All Values|NON_NUMERIC:Quote Non-Numeric Values|NONE:Do Not Quote Values" doc:"Which cells to quote. With NONE, a cell that needs quotes is a failure."`
+	QuoteMode       string             `prop:"quoteMode" default:"MINIMAL" choices:"MINIMAL:Quote Minimal|ALL:Quote All Values|NON_NUMERIC:Quote Non-Numeric Values|NONE:Do Not Quote Values" doc:"Which cells to quote. With NONE, a cell that needs quotes is escaped, or else a failure."`
+	Escape          dialect.Character  `prop:"escapeCharacter" doc:"What a reader takes to make the next character ordinary, such as a backslash. It is doubled in a cell."`
+	Trim            bool               `prop:"trimFields" default:"false" doc:"Whether to drop the white space around text."`
 	IncludeHeader   bool               `prop:"includeHeaderLine" default:"true" doc:"Whether to write a header."`
 	NullString      string             `prop:"nullString" doc:"What to write for null. Without it, an empty cell."`
 	EscapeFormulas  bool               `prop:"escapeFormulas" default:"false" doc:"Whether to put an apostrophe before text that a spreadsheet would run as a formula."`
@@ -92,7 +94,7 @@ func CSVWriter() *processors.Type {
 		Type: "CSVRecordSetWriter", Category: writersCategory, Summary: "Writes comma-separated values, with anything nested as JSON in its cell.",
 	}, func(c csvWriterConfig) (*writer, error) {
 		w, err := c.writer(csv.Format{
-			Separator: string(c.Separator), RecordSeparator: string(c.RecordSeparator), Quote: byte(c.Quote),
+			Separator: string(c.Separator), RecordSeparator: string(c.RecordSeparator), Quote: byte(c.Quote), Escape: byte(c.Escape), Trim: c.Trim,
 			Quoting:  map[string]csv.Quoting{"ALL": csv.QuoteAll, "NON_NUMERIC": csv.QuoteNonNumeric, "NONE": csv.QuoteNone}[c.QuoteMode],
 			NoHeader: !c.IncludeHeader, NullString: c.NullString, EscapeFormulas: c.EscapeFormulas,
 			Times: c.times(), Encoding: c.CharacterSet.Encoding,
@@ -103,7 +105,7 @@ func CSVWriter() *processors.Type {
 		if strings.Contains(string(c.RecordSeparator), string(c.Separator)) || strings.ContainsRune(string(c.RecordSeparator), rune(c.Quote)) {
 			err = errors.Join(err, processors.Invalid("recordSeparator", "it cannot contain the valueSeparator or the quote character"))
 		}
-		return w, errors.Join(err, dialect.CheckSeparator(c.Separator, c.Quote))
+		return w, errors.Join(err, dialect.Marks{Separator: c.Separator, Quote: c.Quote, Escape: c.Escape}.Check())
 	})
 }
 
@@ -111,6 +113,7 @@ type jsonWriterConfig struct {
 	writerConfig
 	Grouping string `prop:"outputGrouping" default:"output-array" choices:"output-array:Array|output-oneline:One Line Per Object" doc:"Whether to write one array, or one object per line."`
 	Pretty   bool   `prop:"prettyPrintJson" when:"outputGrouping=output-array" default:"false" doc:"Whether to indent."`
+	Wrap     bool   `prop:"wrapSingleRecord" when:"outputGrouping=output-array" default:"true" doc:"Whether a lone record is put in an array too. Otherwise it is written as an object, and no record as an empty one."`
 	nullsConfig
 	timeConfig
 }
@@ -120,7 +123,7 @@ func JSONWriter() *processors.Type {
 	return processors.DefineService(processors.Spec{
 		Type: "JsonRecordSetWriter", Category: writersCategory, Summary: "Writes a JSON array, or one object per line.",
 	}, func(c jsonWriterConfig) (*writer, error) {
-		format := json.Format{Lines: c.Grouping == "output-oneline", JSONStyle: record.JSONStyle{Pretty: c.Pretty, Times: c.times()}}
+		format := json.Format{Lines: c.Grouping == "output-oneline", Unwrapped: !c.Wrap, JSONStyle: record.JSONStyle{Pretty: c.Pretty, Times: c.times()}}
 		if format.OmitNull, format.OmitMissing = c.omits(); format.Lines && format.Pretty {
 			return nil, processors.Invalid("prettyPrintJson", "one line per object cannot be indented; change one of the two")
 		}

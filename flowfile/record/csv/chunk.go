@@ -131,7 +131,7 @@ func (c *chunk) appendPlain(column *record.Column, text []byte, shape *infer.Sha
 		if !ok || !n.IsPlain() || c.Converter.PointsGroup && n.MayBeGrouped() || !c.appendNumber(column, n, text) {
 			return false
 		}
-		if shape != nil && c.Rules.Times == (record.TimeFormats{}) {
+		if shape != nil && !c.Rules.Times.HasPattern() {
 			return shape.AddNumber(n, text, &c.Rules)
 		}
 	case record.Boolean:

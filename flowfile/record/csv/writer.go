@@ -19,7 +19,7 @@ import (
 // Quoting says which cells are quoted.
 type Quoting uint8
 
-// The ways to quote. With QuoteNone, a cell that needs quotes is an error.
+// The ways to quote. With QuoteNone, a cell that needs quotes is an error unless there is an Escape.
 const (
 	QuoteMinimal Quoting = iota
 	QuoteAll
@@ -31,10 +31,13 @@ const (
 // null as an empty cell and empty text as "".
 type Format struct {
 	Separator, RecordSeparator string
-	Quote                      byte
-	Quoting                    Quoting
-	NoHeader                   bool
-	NullString                 string
+	// Escape, unless it is 0, is doubled within quotes. With QuoteNone it stands before what would need them.
+	Quote, Escape byte
+	Quoting       Quoting
+	NoHeader      bool
+	NullString    string
+	// Trim drops the white space around text.
+	Trim bool
 	// EscapeFormulas puts an apostrophe before text that a spreadsheet would run.
 	EscapeFormulas bool
 	DecimalComma   bool
@@ -52,6 +55,9 @@ func (f Format) NewWriter(out io.Writer, schema *record.Schema) (record.Writer, 
 	w := &writer{Format: f, out: encode.NewOutput(out, f.Encoding)}
 	for _, c := range []byte{f.Separator[0], f.RecordSeparator[0], f.Quote, '\r', '\n'} {
 		w.special[c] = true
+	}
+	if f.Escape != 0 {
+		w.special[f.Escape] = true
 	}
 	w.plainNumbers = !f.DecimalComma && f.Quoting != QuoteAll && f.NullString == "" &&
 		!strings.ContainsAny(f.Separator+f.RecordSeparator, "0123456789.+-eE")
@@ -132,7 +138,7 @@ func (w *writer) write(b *record.Batch) error {
 					if point := bytes.IndexByte(scratch, '.'); w.DecimalComma && v.Kind().IsNumber() && point >= 0 {
 						scratch[point] = ','
 					}
-					dst, err = w.appendCell(dst, scratch, !v.Kind().IsNumber())
+					dst, err = w.appendCell(dst, scratch, !v.Kind().IsNumber() && !w.Times.Numbers(v.Kind()))
 				}
 				if err != nil {
 					return dst, b.ErrorAt(row, b.Schema.Fields[i].Name, err)
@@ -147,6 +153,9 @@ func (w *writer) write(b *record.Batch) error {
 var errNeedsQuotes = errors.New("the value needs quotes, and the writer's quoteMode allows none")
 
 func (w *writer) appendCell(dst, text []byte, isText bool) ([]byte, error) {
+	if w.Trim {
+		text = bytes.TrimFunc(text, func(r rune) bool { return r <= ' ' })
+	}
 	if w.EscapeFormulas && isText && len(text) > 0 && strings.IndexByte("=+-@\t\r", text[0]) >= 0 {
 		text = append([]byte{'\''}, text...)
 	}
@@ -158,16 +167,33 @@ func (w *writer) appendCell(dst, text []byte, isText bool) ([]byte, error) {
 	changes := len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ' || string(text) == w.NullString ||
 		w.guardsMarks && bytes.ContainsAny(text, ",;|\t\ufeff")
 	switch {
+	case w.Quoting == QuoteNone && breaks && w.Escape != 0:
+		return w.appendEscaped(dst, text), nil
 	case w.Quoting == QuoteNone && (breaks || len(text) > 0 && string(text) == w.NullString):
 		return dst, errNeedsQuotes
 	case w.Quoting == QuoteNone, !breaks && !changes && (w.Quoting == QuoteMinimal || w.Quoting == QuoteNonNumeric && !isText):
 		return append(dst, text...), nil
 	}
-	dst = append(dst, w.Quote)
+	if dst = append(dst, w.Quote); w.Escape != 0 && w.Escape != w.Quote && breaks {
+		text = bytes.ReplaceAll(text, []byte{w.Escape}, []byte{w.Escape, w.Escape})
+	}
 	for i := bytes.IndexByte(text, w.Quote); i >= 0; i = bytes.IndexByte(text, w.Quote) {
 		dst, text = append(append(dst, text[:i+1]...), w.Quote), text[i+1:]
 	}
 	return append(append(dst, text...), w.Quote), nil
+}
+
+func (w *writer) appendEscaped(dst, text []byte) []byte {
+	for _, c := range text {
+		if w.special[c] {
+			dst = append(dst, w.Escape)
+		}
+		if i := strings.IndexByte("\r\n", c); i >= 0 {
+			c = "rn"[i]
+		}
+		dst = append(dst, c)
+	}
+	return dst
 }
 
 func (w *writer) Close() error { return w.out.Close("") }

@@ -1,6 +1,7 @@
 package json
 
 import (
+	"cmp"
 	"io"
 	"strconv"
 
@@ -15,6 +16,8 @@ type Format struct {
 	record.JSONStyle
 	// Lines writes one object per line instead of an array.
 	Lines bool
+	// Unwrapped writes a lone record without the array, and no record as an empty object.
+	Unwrapped bool
 }
 
 // MIMEType implements record.Format.
@@ -35,6 +38,9 @@ func (f Format) NewWriter(out io.Writer, schema *record.Schema) (record.Writer, 
 	default:
 		w.between, w.end = ",", "]"
 	}
+	if f.Unwrapped {
+		return w, nil
+	}
 	return w, w.out.Text("[")
 }
 
@@ -45,9 +51,24 @@ type writer struct {
 	names                      [][]byte
 	first, between, after, end string
 	started                    bool
+	// lone is the first record, while it is not known whether an array goes around it.
+	lone []byte
 }
 
 func (w *writer) Write(b *record.Batch) error {
+	if w.isUndecided() && b.Len > 0 {
+		if w.lone == nil && b.Len == 1 {
+			w.lone = w.appendRecord(nil, b, 0)
+			return nil
+		}
+		opening := "["
+		if w.started = w.lone != nil; w.started {
+			opening += w.first + string(w.lone)
+		}
+		if err := w.out.Text(opening); err != nil {
+			return err
+		}
+	}
 	err := w.out.Write(b.Len, func(dst []byte, from, to int) ([]byte, error) {
 		for row := from; row < to; row++ {
 			if row > 0 || w.started {
@@ -94,4 +115,11 @@ func (w *writer) appendRecord(dst []byte, b *record.Batch, row int) []byte {
 	return w.AppendEnd(dst, false, 0)
 }
 
-func (w *writer) Close() error { return w.out.Close(w.end) }
+func (w *writer) isUndecided() bool { return w.Unwrapped && !w.Lines && !w.started }
+
+func (w *writer) Close() error {
+	if w.isUndecided() {
+		return w.out.Close(cmp.Or(string(w.lone), "{}"))
+	}
+	return w.out.Close(w.end)
+}

@@ -186,14 +186,14 @@ func (s *Shape) AddCell(cell []byte, rules *Rules) {
 		s.seen |= text
 		return
 	}
-	if rules.Times != (record.TimeFormats{}) {
+	if rules.Times.HasPattern() {
 		if t := formatted(string(cell), rules.Times); t != text {
 			s.seen |= t
 			return
 		}
 	}
 	if n, ok := number.Scan(cell); !ok || !s.AddNumber(n, cell, rules) {
-		if s.seen |= wordTrait(cell); s.IsText() {
+		if s.seen |= wordTrait(cell, rules); s.IsText() {
 			s.example = string(cell[:min(len(cell), maxExample)])
 		}
 	}
@@ -239,12 +239,12 @@ func (s *Shape) addNumber(n number.Number, digits []byte) {
 }
 
 // wordTrait takes a date or time only in a spelling that writing gives back.
-func wordTrait(cell []byte) trait {
+func wordTrait(cell []byte, rules *Rules) trait {
 	if bytes.EqualFold(cell, []byte("true")) || bytes.EqualFold(cell, []byte("false")) {
 		return boolean
 	}
 	switch t, parts := isotime.Scan(cell); {
-	case t.Nanosecond()%1000 != 0:
+	case t.Nanosecond()%1000 != 0, rules.Times.Plain != record.ISO:
 	case parts == isotime.Date:
 		return date
 	case parts == isotime.Date|isotime.Clock:
