@@ -38,6 +38,9 @@ func printSummary(out io.Writer, plan *flow.Plan, status engine.Status, took tim
 		if n := status.Queues[l.ID].Expired; n > 0 {
 			fmt.Fprintf(out, " %s expired in %s.", count(n, "FlowFile"), l.ID)
 		}
+		if n := status.Queues[l.ID].Count; n > 0 && l.To.IsDeadEnd() {
+			fmt.Fprintf(out, "\n%s leads nowhere, and holds %s.", l.ID, count(n, "FlowFile"))
+		}
 	}
 	fmt.Fprintln(out)
 }

@@ -36,6 +36,9 @@ type Step struct {
 	Loop int
 }
 
+// IsDeadEnd reports whether it is a funnel or a port that leads nowhere. FlowFiles wait in front of it.
+func (s *Step) IsDeadEnd() bool { return s.Type.Junction && len(s.Out)+len(s.Terminated) == 0 }
+
 // A Link is a connection in a plan.
 type Link struct {
 	ID            string

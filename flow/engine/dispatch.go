@@ -203,7 +203,7 @@ func (e *Engine) nextWork(n *node, now time.Time) (due time.Time, has bool) {
 	switch {
 	case n.started != n.processor:
 		return due, true
-	case n.roomAhead().none(), n.Type.Source && e.once && (n.passDone || n.tasks > 0):
+	case n.roomAhead(e.once).none(), n.Type.Source && e.once && (n.passDone || n.tasks > 0):
 		return due, false
 	case n.Type.Source:
 		return e.awaitSpace(now)

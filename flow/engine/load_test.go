@@ -168,10 +168,10 @@ func TestAFunnelThatLeadsNowhereHoldsItsInput(t *testing.T) {
 	const text = `processors:
   in: {type: Source}
   funnel: {type: Funnel}
-connections: [{from: in, to: funnel}]`
-	r := simpleRig(t, text, types{"Source": counter(3, 3)})
-	if left := r.drain(); left != "in->funnel still holds 3 FlowFiles" {
-		t.Errorf("got %s", left)
+connections: [{from: in, to: funnel, backPressure: {count: 1}}]`
+	r := simpleRig(t, text, types{"Source": counter(3, 1)})
+	if left, held := r.drain(), r.Status().Queues["in->funnel"].Count; left != "" || held != 3 {
+		t.Errorf("it holds %d, and %q is unfinished", held, left)
 	}
 	r.close()
 

@@ -93,7 +93,7 @@ func (n *node) isInvalid() bool { return len(n.Problems) > 0 && !n.Definition.Di
 
 // shouldRun stays true to the user's wish: a node that an edit made invalid runs again once it is mended.
 func (n *node) shouldRun() bool {
-	return !n.isInvalid() && !n.Definition.Disabled && (n.running && !n.Type.Junction || n.Type.Junction && len(n.out)+len(n.Terminated) > 0)
+	return !n.isInvalid() && !n.Definition.Disabled && (n.running || n.Type.Junction) && !n.IsDeadEnd()
 }
 
 // startAfresh forgets the errors and pauses that old settings or an earlier run led to.
@@ -167,11 +167,12 @@ func (r room) within(l *link) room {
 }
 
 // roomAhead leaves out the links inside a loop. If those could stop a processor,
-// a loop whose queues are all full would never move again.
-func (w *wiring) roomAhead() room {
+// a loop whose queues are all full would never move again. For a single run it also leaves
+// out those to a dead end, which is where that run's results are.
+func (w *wiring) roomAhead(once bool) room {
 	r := unlimited
 	for _, l := range w.out {
-		if !l.InLoop() {
+		if !l.InLoop() && (!once || !l.To.IsDeadEnd()) {
 			r = r.within(l)
 		}
 	}

@@ -104,7 +104,7 @@ func (e *Engine) newSession(n *node, now time.Time) *session {
 	n.nextInput++
 	s := &session{
 		engine: e, node: n, wiring: n.wiring, processor: n.processor, generation: n.generation.Load(),
-		began: now, limit: n.batch, reach: n.reach, room: n.roomAhead(), entryRoom: n.roomInLoop(),
+		began: now, limit: n.batch, reach: n.reach, room: n.roomAhead(e.once), entryRoom: n.roomInLoop(),
 		nextInput: n.nextInput, arrivals: n.arrivals, sawAll: n.Type.Pure || e.repo.Settled(),
 		wantsSample: e.options.KeepSamples && now.Sub(n.sample.Time) >= sampleInterval,
 		byFile:      map[*flowfile.FlowFile]*item{}, streams: map[stream]bool{},

@@ -183,8 +183,9 @@ func (e *Engine) Unfinished() (list []string) {
 	}
 	var waiting []string
 	for id, q := range e.queueStatus() {
-		if q.Count > 0 && (e.once || q.Problem != "") {
-			if i := slices.IndexFunc(e.links, func(l *link) bool { return l.ID == id && l.To.Definition.Disabled }); i >= 0 {
+		i := slices.IndexFunc(e.links, func(l *link) bool { return l.ID == id })
+		if hasArrived := i >= 0 && e.links[i].To.IsDeadEnd(); q.Count > 0 && (e.once && !hasArrived || q.Problem != "") {
+			if i >= 0 && e.links[i].To.Definition.Disabled {
 				q.Problem = cmp.Or(q.Problem, e.links[i].to.id+" is disabled")
 			}
 			waiting = append(waiting, strings.TrimSuffix(fmt.Sprintf("%s still holds %s: %s", id, flowFiles(q.Count), q.Problem), ": "))
