@@ -153,7 +153,10 @@ func (c *compiler) scope(d *Definition) {
 		c.builder.Services[s.ID] = s.Component
 	}
 	for _, s := range d.Services {
-		c.add("service "+s.ID, c.builder.CheckService(s.ID)...)
+		// A placeholder is reported with the processors that use it, if any do.
+		if !strings.HasPrefix(s.Type, Placeholder) {
+			c.add("service "+s.ID, c.builder.CheckService(s.ID)...)
+		}
 	}
 }
 
@@ -196,14 +199,19 @@ func (c *compiler) groups(d *Definition) {
 
 func (c *compiler) step(p *Processor) *Step {
 	where := "processor " + p.ID
-	s := &Step{Definition: p, Terminated: map[string]bool{}, Fingerprint: c.fingerprint(p.Component)}
+	fingerprint, services := c.fingerprint(p.Component)
+	s := &Step{Definition: p, Terminated: map[string]bool{}, Fingerprint: fingerprint}
 	c.steps[p.ID] = s
 	c.node(where, p.Line, p.ID, p.Group)
 	var problems []processors.Problem
 	if kind, isPlaceholder := strings.CutPrefix(p.Type, Placeholder); isPlaceholder {
 		problems = append(problems, problemf(p.Line, "it is a placeholder for %q, which could not be imported; replace or delete it", kind))
-	} else {
-		s.Processor, s.Type, problems = c.builder.Processor(p.Component)
+	} else if s.Processor, s.Type, problems = c.builder.Processor(p.Component); s.Processor == nil {
+		for _, id := range services {
+			if kind, isPlaceholder := strings.CutPrefix(c.builder.Services[id].Type, Placeholder); isPlaceholder {
+				problems = append(problems, problemf(p.Line, "its service %s is a placeholder for %q, which could not be imported; replace it", id, kind))
+			}
+		}
 	}
 	if c.blame(s, where, "", problems...); s.Processor == nil && problems == nil {
 		// The service's own problems have been reported.
@@ -220,9 +228,9 @@ func (c *compiler) step(p *Processor) *Step {
 	return s
 }
 
-// fingerprint covers a component's settings, and every parameter and service that they might refer to.
-func (c *compiler) fingerprint(component processors.Component) [sha256.Size]byte {
-	hash, seen := sha256.New(), map[string]bool{}
+// fingerprint covers a component's settings, and every parameter and service that they might refer to. It returns those services too.
+func (c *compiler) fingerprint(component processors.Component) (sum [sha256.Size]byte, services []string) {
+	hash := sha256.New()
 	var visit func(processors.Value)
 	visitComponent := func(c processors.Component) {
 		visit(processors.Value{Text: c.Type, Items: []processors.Value{object(c.Properties).value(), object(c.Dynamic).value()}})
@@ -234,8 +242,8 @@ func (c *compiler) fingerprint(component processors.Component) [sha256.Size]byte
 		}
 		text, err := c.builder.Expand(v.Text)
 		fmt.Fprintf(hash, "%q %t", text, err == nil)
-		if service, found := c.builder.Services[text]; found && !seen[text] {
-			seen[text] = true
+		if service, found := c.builder.Services[text]; found && !slices.Contains(services, text) {
+			services = append(services, text)
 			visitComponent(service)
 		}
 		for _, item := range v.Items {
@@ -247,7 +255,7 @@ func (c *compiler) fingerprint(component processors.Component) [sha256.Size]byte
 		}
 	}
 	visitComponent(component)
-	return [sha256.Size]byte(hash.Sum(nil))
+	return [sha256.Size]byte(hash.Sum(nil)), services
 }
 
 // References returns the names of the parameters and secrets that a text mentions.
