@@ -34,8 +34,10 @@ func (im *importer) component(s *scope, e *entry, c *export.Component) (processo
 	im.warn(at, c)
 	d := &draft{Component: *c, entry: e}
 	d.Properties = slices.Clone(c.Properties)
-	if r.adapt != nil && r.successor != "" {
-		r.adapt(d)
+	if r.successor != "" {
+		if d.Properties = slices.DeleteFunc(d.Properties, r.ignores); r.adapt != nil {
+			r.adapt(d)
+		}
 	}
 	return im.settings(at, d, t, ""), t
 }
@@ -50,7 +52,7 @@ func (im *importer) settings(at site, d *draft, t *processors.Type, prefix strin
 		at.entry.note("its advanced settings are not kept")
 	}
 	out := processors.Component{Type: t.Type}
-	given, rest := match(t, r, d.Properties)
+	given, rest := match(t, d.Properties)
 	for i := range t.Properties {
 		target, p := &t.Properties[i], given[i]
 		if preset, differs := r.defaults[target.Key]; differs && !p.IsSet {
@@ -88,10 +90,10 @@ func isDeclared(p export.Property) bool {
 var declaredSpelling = regexp.MustCompile(`^[A-Z]|[ _-]`)
 
 // match returns the setting for each of the type's properties, and those that are left.
-func match(t *processors.Type, r rule, properties []export.Property) (given, rest []export.Property) {
+func match(t *processors.Type, properties []export.Property) (given, rest []export.Property) {
 	given = make([]export.Property, len(t.Properties))
 	for _, p := range properties {
-		i := processors.FindProperty(t.Properties, cmp.Or(r.renames[p.Key], p.Key))
+		i := processors.FindProperty(t.Properties, p.Key)
 		if i < 0 && p.DisplayName != "" {
 			i = processors.FindProperty(t.Properties, p.DisplayName)
 		}
@@ -111,11 +113,15 @@ func match(t *processors.Type, r rule, properties []export.Property) (given, res
 // value is unset if Weir's default says the same.
 func (im *importer) value(at site, d *draft, t *processors.Type, target *processors.Property, p export.Property) processors.Value {
 	if inner := d.inline[target.Key]; inner != nil {
-		innerType, _ := im.registry.Lookup(inner.Class)
+		innerType, err := im.registry.Lookup(inner.Class)
+		if err != nil {
+			at.entry.note("Weir has no %s", inner.Class)
+			return processors.Value{}
+		}
 		c := im.settings(at, inner, innerType, at.key+".")
-		v := processors.Value{Shape: processors.Object, Fields: []processors.Setting{setting("type", c.Type)}}
+		v := object(setting("type", c.Type))
 		if c.Properties != nil {
-			v.Fields = append(v.Fields, processors.Setting{Key: "properties", Value: processors.Value{Shape: processors.Object, Fields: c.Properties}})
+			v.Fields = append(v.Fields, processors.Setting{Key: "properties", Value: object(c.Properties...)})
 		}
 		return v
 	}
@@ -148,7 +154,14 @@ func (im *importer) value(at site, d *draft, t *processors.Type, target *process
 // table converts the texts in the rows that a rule has made.
 func (im *importer) table(at site, t *processors.Type, target *processors.Property, v processors.Value) processors.Value {
 	if v.Shape == processors.Scalar {
-		return scalar(im.text(at, t, target, export.Property{Key: target.Key, Value: v.Text}))
+		if target.Columns != nil {
+			target = &target.Columns[0]
+		}
+		p := export.Property{Key: target.Key, Value: v.Text, Evaluated: export.No}
+		if target.Attributes {
+			p.Evaluated = export.Yes
+		}
+		return scalar(im.text(at, t, target, p))
 	}
 	for i, item := range v.Items {
 		v.Items[i] = im.table(at, t, target, item)

@@ -25,19 +25,14 @@ type end struct {
 	port string
 }
 
-// relationships returns Weir's names for NiFi's.
-func (e *end) relationships(given []string) (list []string) {
-	for _, name := range given {
-		list = append(list, cmp.Or(e.rule.relationships[name], name))
-	}
-	return slices.Compact(slices.Sorted(slices.Values(list)))
-}
-
 func (im *importer) connect(s *scope, c *export.Connection) {
 	from, to := im.end(s, s.starts, c.From), im.end(s, s.ends, c.To)
-	relationships := from.relationships(c.Relationships)
+	relationships := from.rule.renamed(c.Relationships)
 	if from.only != "" || relationships == nil {
 		relationships = []string{cmp.Or(from.only, processors.Success)}
+	}
+	if slices.Contains(c.Relationships, "incompatible") && from.rule.relationships["incompatible"] != "" {
+		im.byID[from.id].note("it has no relationship incompatible: the bad records themselves go to failure, which leads to %s instead", to.id)
 	}
 	if to.isSource {
 		im.byID[to.id].note("it takes no input, so what comes from %s waits at a funnel", from.id)
@@ -58,14 +53,19 @@ func (im *importer) connect(s *scope, c *export.Connection) {
 		from, relationships = via, []string{processors.Success}
 	}
 	for _, note := range queue(&connection, c) {
-		blamed := cmp.Or(im.byID[to.id], im.byID[from.id])
-		if blamed == nil {
-			blamed = im.newEntry(from.id+"->"+to.id, c.Name, "Connection", true)
-		}
-		blamed.note("from %s to %s, %s", from.id, to.id, note)
+		im.blame(from, to, c).note("from %s to %s, %s", from.id, to.id, note)
 	}
 	im.link(connection, from, to, relationships)
 	im.report.Connections++
+}
+
+// blame returns the entry that answers for a connection's settings. Between junctions, that is one of its own.
+func (im *importer) blame(from, to *end, c *export.Connection) *entry {
+	id := from.id + "->" + to.id
+	if e := cmp.Or(im.byID[to.id], im.byID[from.id], im.byID[id]); e != nil {
+		return e
+	}
+	return im.newEntry(id, c.Name, "Connection", true)
 }
 
 func route(from, to *end, relationship string) string {

@@ -30,6 +30,8 @@ type scope struct {
 type service struct {
 	*export.Component
 	id string
+	// isFolded says that other services have taken its settings over.
+	isFolded bool
 }
 
 // declare names the groups, services and parameters, which anything may refer to.
@@ -46,7 +48,7 @@ func (im *importer) declare(g *export.Group, parent *scope) *scope {
 	}
 	im.declareParameters(s)
 	for _, c := range g.Services {
-		named := &service{c, im.ids.id(c.Name, c.Type())}
+		named := &service{Component: c, id: im.ids.id(c.Name, c.Type())}
 		s.own = append(s.own, named)
 		for _, id := range c.IDs {
 			s.services[id], im.services[id] = named, cmp.Or(im.services[id], named)
@@ -72,8 +74,9 @@ func (im *importer) convert(s *scope) {
 	im.checkGroup(s)
 	for _, named := range s.own {
 		e := im.newEntry(named.id, named.Name, named.Type(), true)
-		component, _ := im.component(s, e, named.Component)
-		im.Services = append(im.Services, flow.Service{ID: named.id, Component: component})
+		if component, _ := im.component(s, e, named.Component); !named.isFolded {
+			im.Services = append(im.Services, flow.Service{ID: named.id, Component: component})
+		}
 	}
 	for _, port := range s.InputPorts {
 		at := im.junction(s, port, flow.InputPort, portBox)
@@ -164,7 +167,9 @@ func (im *importer) junction(s *scope, c *export.Component, kind string, b box) 
 	at := im.add(s, flow.Processor{
 		ID: im.ids.id(c.Name, kind), Component: processors.Component{Type: kind}, Disabled: c.Disabled, Position: s.sheet.place(c.Position, b),
 	}, c.Item)
-	at.only = processors.Success
+	if at.only = processors.Success; c.IsPublic {
+		im.newEntry(at.id, c.Name, kind, true).note("Allow Remote Access is true, but Weir does not speak NiFi's site-to-site protocol")
+	}
 	return at
 }
 
@@ -195,7 +200,7 @@ func (im *importer) processor(s *scope, c *export.Component) *end {
 		at.isSource, at.rule = t.Source, im.rules[c.Type()]
 	}
 	added, schedule := &im.Processors[at.index], c.Schedule
-	added.Terminate, schedule.Retried = at.relationships(c.Terminated), at.relationships(schedule.Retried)
+	added.Terminate, schedule.Retried = at.rule.renamed(c.Terminated), at.rule.renamed(schedule.Retried)
 	im.schedule(site{scope: s, entry: e, hasParameters: true}, added, schedule, t)
 	return at
 }

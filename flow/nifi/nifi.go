@@ -33,6 +33,7 @@ func Import(file string, text []byte, registry *processors.Registry) (*flow.Defi
 		report: flow.Report{Processors: []flow.Converted{}, Services: []flow.Converted{}, Todo: []string{}},
 	}
 	root := im.declare(source.Root, nil)
+	foldCacheServers(root)
 	im.convert(root)
 	if err := im.review(); err != nil {
 		return nil, nil, err

@@ -12,7 +12,7 @@ import (
 // review compiles the flow, and makes its problems part of the report. A fault in a
 // setting is a note. What NiFi would have wanted too is for the user to supply.
 func (im *importer) review() error {
-	im.settleRelationships()
+	im.settle()
 	plan, err := flow.Draft(im.withSecretsSet(), im.registry)
 	if err != nil {
 		return err
@@ -62,8 +62,9 @@ func (im *importer) builder() *processors.Builder {
 	return b
 }
 
-// settleRelationships makes up for those that came or went between the flow's NiFi and Weir.
-func (im *importer) settleRelationships() {
+// settle does what depends on a processor's converted settings: it keeps one that is serial to one task,
+// and makes up for the relationships that came or went between the flow's NiFi and Weir.
+func (im *importer) settle() {
 	builder, connected := im.builder(), map[[2]string]bool{}
 	for _, c := range im.Connections {
 		if c.Relationships == nil {
@@ -76,13 +77,17 @@ func (im *importer) settleRelationships() {
 	}
 	for i := range im.Processors {
 		p, e := &im.Processors[i], im.byID[im.Processors[i].ID]
-		if e == nil || e.Status == flow.Unsupported {
+		if e == nil || e.source == nil || e.Status == flow.Unsupported {
 			continue
 		}
 		_, t, _ := builder.Processor(p.Component)
+		if t.Serial {
+			p.Schedule = slices.DeleteFunc(p.Schedule, func(s processors.Setting) bool { return s.Key == "concurrentTasks" })
+		}
+		had := im.rules[e.source.Type()].renamed(e.source.Relationships)
 		var terminated []string
 		for _, r := range t.Relationships {
-			isNew := e.source.Relationships != nil && names.Index(r.Name, e.source.Relationships) < 0 && r.Name != processors.Failure && !r.Optional &&
+			isNew := had != nil && names.Index(r.Name, had) < 0 && r.Name != processors.Failure && !r.Optional &&
 				!slices.ContainsFunc(p.Dynamic, func(s processors.Setting) bool { return s.Key == r.Name })
 			if (isNew || slices.Contains(p.Terminate, r.Name) || t.Routes == "" && names.Index(r.Name, p.Terminate) >= 0) && !connected[[2]string{p.ID, names.Fold(r.Name)}] {
 				terminated = append(terminated, r.Name)
@@ -97,17 +102,16 @@ func (im *importer) judge(e *entry, problems []processors.Problem) {
 	if e == nil || e.Status == flow.Unsupported {
 		return
 	}
-	usesPlaceholder := false
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(e.uses))) {
-		if used := im.byID[id]; used != nil && used.Status == flow.Unsupported {
-			usesPlaceholder = true
+		// A processor's problems say so themselves.
+		if used := im.byID[id]; e.isService && used != nil && used.Status == flow.Unsupported {
 			e.note("it uses the service %s, and Weir has no %s", id, used.Type)
 		}
 	}
 	for _, p := range problems {
 		key, _, _ := strings.Cut(p.Property, "[")
 		switch {
-		case e.explained[key], p.Message == "a service that it uses has problems", usesPlaceholder && strings.HasPrefix(p.Message, "unknown service"):
+		case e.explained[key], p.Message == "a service that it uses has problems":
 		case strings.HasPrefix(p.Message, "it is required"):
 			im.need(flow.Need{Kind: flow.NeedProperty, Component: e.ID, Property: p.Property}, "Set %s of %s", p.Property, e.ID)
 		case strings.HasPrefix(p.Message, "nothing leads to it"), strings.Contains(p.Message, " leads nowhere; "):

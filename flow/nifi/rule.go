@@ -10,16 +10,20 @@ import (
 	"github.com/weirflow/weir/processors"
 )
 
-// dynamic stands for the dynamic properties in a rule's lists of keys.
-const dynamic = "*"
+const (
+	// dynamic stands for the dynamic properties in a rule's lists of keys.
+	dynamic = "*"
+	// unset is a preset that no property has as its value.
+	unset = "\x00"
+)
 
 // A rule says where one of NiFi's types differs from Weir's. Most types need none: whatever
 // Weir's has no property for is named in the report.
 type rule struct {
 	// successor is the type that takes the place of one that was removed or renamed. Its own rule applies next.
 	successor string
-	// renames gives Weir's keys for NiFi's, and relationships likewise.
-	renames, relationships map[string]string
+	// relationships gives the successor's names for NiFi's.
+	relationships map[string]string
 	// defaults are NiFi's where Weir's differ, by Weir's keys.
 	defaults map[string]string
 	// tuning has NiFi's keys that do not affect the data.
@@ -30,6 +34,14 @@ type rule struct {
 	literal, environment []string
 	// adapt changes NiFi's settings where a table will not do.
 	adapt func(*draft)
+}
+
+// renamed returns Weir's names for NiFi's relationships.
+func (r rule) renamed(given []string) (list []string) {
+	for _, name := range given {
+		list = append(list, cmp.Or(r.relationships[name], name))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(list)))
 }
 
 func (r rule) fixedValues(p export.Property) (values []string, found bool) {
@@ -59,7 +71,7 @@ func hasKey(p export.Property, spellings string) bool {
 	}
 	key, shown := names.Fold(p.Key), names.Fold(p.DisplayName)
 	for spelling := range strings.SplitSeq(spellings, "|") {
-		if folded := names.Fold(spelling); folded == key || folded == shown {
+		if folded := names.Fold(spelling); folded == key && (spelling == p.Key || declaredSpelling.MatchString(p.Key) || isDeclared(p)) || folded == shown && isDeclared(p) {
 			return true
 		}
 	}
@@ -99,6 +111,12 @@ func (d *draft) set(spellings, value string) *draft {
 		d.Properties = append(d.Properties, export.Property{Key: key, Value: value, IsSet: true, Dynamic: export.No})
 	}
 	return d
+}
+
+// blank sets a property to empty text, which keeps NiFi's default from applying.
+func (d *draft) blank(key string) {
+	d.take(key, "")
+	d.Properties = append(d.Properties, export.Property{Key: key, IsSet: true, Dynamic: export.No})
 }
 
 // service returns a new service of NiFi's, with NiFi's defaults, that is written in place.

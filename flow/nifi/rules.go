@@ -1,8 +1,82 @@
 package nifi
 
+import (
+	"encoding/xml"
+	"maps"
+	"strings"
+
+	"github.com/weirflow/weir/processors"
+)
+
 // rules are by NiFi's types.
 func rules() map[string]rule {
-	return map[string]rule{
-		"GetFile": {defaults: map[string]string{"pollingInterval": "0 sec", "settleTime": "0 sec"}, literal: []string{"fileFilter", "pathFilter"}},
+	literalValues := rule{literal: []string{dynamic}}
+	all := map[string]rule{
+		"GetFile": {
+			defaults: map[string]string{"pollingInterval": "0 sec", "settleTime": "0 sec"},
+			literal:  []string{"fileFilter", "pathFilter"},
+		},
+		"GenerateFlowFile": {literal: []string{"mimeType"}, adapt: func(d *draft) {
+			if d.get("Custom Text|generate-ff-custom-text", unset) != unset {
+				d.set("File Size", "")
+			}
+		}},
+		"LogAttribute":     {literal: []string{"attributesToLog", "attributesToIgnore", "attributesToLogRegularExpression", "attributesToIgnoreRegularExpression"}},
+		"UpdateAttribute":  {tuning: []string{"canonical-value-lookup-cache-size|Cache Value Lookup Cache Size"}, adapt: advancedRules},
+		"ExtractText":      literalValues,
+		"EvaluateJsonPath": literalValues,
+		"EvaluateXPath":    literalValues,
 	}
+	maps.Copy(all, recordRules())
+	maps.Copy(all, successors())
+	maps.Copy(all, cacheRules())
+	return all
+}
+
+// advancedRules moves the rules of UpdateAttribute's advanced editor into its properties.
+func advancedRules(d *draft) {
+	var criteria struct {
+		XMLName xml.Name `xml:"criteria"`
+		Policy  string   `xml:"flowFilePolicy"`
+		Rules   []struct {
+			Name       string   `xml:"name"`
+			Comments   string   `xml:"comments"`
+			Conditions []string `xml:"conditions>expression"`
+			Actions    []struct {
+				Attribute string `xml:"attribute"`
+				Value     string `xml:"value"`
+			} `xml:"actions"`
+		} `xml:"rules"`
+	}
+	if xml.Unmarshal([]byte(strings.TrimSpace(d.Annotation)), &criteria) != nil {
+		return
+	}
+	if d.Annotation = ""; criteria.Rules == nil {
+		return
+	}
+	var rules []processors.Value
+	for _, r := range criteria.Rules {
+		var conditions, actions []processors.Value
+		for _, expression := range r.Conditions {
+			conditions = append(conditions, scalar(expression))
+		}
+		for _, action := range r.Actions {
+			actions = append(actions, object(setting("attribute", action.Attribute), setting("value", action.Value)))
+		}
+		fields := []processors.Setting{setting("name", r.Name)}
+		if r.Comments != "" {
+			fields = append(fields, setting("description", r.Comments))
+		}
+		rules = append(rules, object(append(fields, rows("conditions", conditions), rows("actions", actions))...))
+	}
+	d.set("flowFilePolicy", criteria.Policy)
+	d.tables = map[string]processors.Value{"rules": rows("", rules).Value}
+}
+
+func object(fields ...processors.Setting) processors.Value {
+	return processors.Value{Shape: processors.Object, Fields: fields}
+}
+
+func rows(key string, items []processors.Value) processors.Setting {
+	return processors.Setting{Key: key, Value: processors.Value{Shape: processors.List, Items: items}}
 }

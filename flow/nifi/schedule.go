@@ -26,6 +26,9 @@ func (im *importer) schedule(at site, p *flow.Processor, given export.Schedule, 
 			*list = append(*list, setting(key, text))
 		}
 	}
+	if t != nil && (given.Node == "PRIMARY" || given.Strategy == "PRIMARY_NODE_ONLY") {
+		at.entry.note("Execution is Primary Node, which is not kept: it runs in every Weir that runs the flow")
+	}
 	switch given.Strategy {
 	case "CRON_DRIVEN":
 		// A parameter stays one unless it numbers the weekdays.
@@ -39,12 +42,13 @@ func (im *importer) schedule(at site, p *flow.Processor, given export.Schedule, 
 	default:
 		set(&p.Schedule, "every", given.Period, usual)
 	}
-	if tasks, _ := strconv.Atoi(given.Tasks); tasks > 1 && (t == nil || !t.Serial) {
+	if tasks, _ := strconv.Atoi(given.Tasks); tasks > 1 {
 		p.Schedule = append(p.Schedule, setting("concurrentTasks", strconv.Itoa(min(tasks, maxTasks))))
 	}
 	set(&p.Schedule, "penalty", given.Penalty, 30*time.Second)
 	set(&p.Schedule, "yield", given.Yield, time.Second)
-	if given.Retried == nil || given.Retries == "0" {
+	// NiFi lets a source be set to retry, although it has no input to try again.
+	if given.Retried == nil || given.Retries == "0" || t != nil && t.Source {
 		return
 	}
 	p.Retry = []processors.Setting{{Key: "relationships", Value: list(given.Retried)}, setting("count", cmp.Or(given.Retries, "10"))}
@@ -91,6 +95,9 @@ func queue(to *flow.Connection, c *export.Connection) (notes []string) {
 	}
 	if prioritizers != nil && !slices.Equal(prioritizers, []string{"firstInFirstOut"}) {
 		to.Queue = append(to.Queue, processors.Setting{Key: "prioritizers", Value: list(prioritizers)})
+	}
+	if c.Balance != "" && c.Balance != "DO_NOT_LOAD_BALANCE" {
+		notes = append(notes, "Load Balance Strategy is "+c.Balance+", which is not kept: the FlowFiles stay on this machine")
 	}
 	if c.Expiry != "" && !lasts(c.Expiry, 0) {
 		to.Queue = append(to.Queue, setting("expiration", literal(c.Expiry)))

@@ -34,7 +34,7 @@ func (im *importer) warn(at site, c *export.Component) {
 		add(flow.RunsCommands, nil, "runs commands or code of its own")
 	}
 	// What stands in for a server or its client is built in.
-	if e.Was != "" || e.Status != flow.Unsupported && e.isService && strings.Contains(e.Type, "Cache") {
+	if e.Type == cacheService && e.Status != flow.Unsupported || e.Was != "" {
 		return
 	}
 	switch hosts := hostsOf(at, c); {

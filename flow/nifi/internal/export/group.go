@@ -99,7 +99,7 @@ func (r *reader) connection(n *node) *Connection {
 		Item: r.item(n), From: end("source"), To: end("destination"),
 		Relationships: n.words("selectedRelationships", "relationship"), Prioritizers: n.words("prioritizers", "queuePrioritizerClass"),
 		MaxCount: n.word("backPressureObjectThreshold", "maxWorkQueueSize"), MaxSize: n.word("backPressureDataSizeThreshold", "maxWorkQueueDataSize"),
-		Expiry: n.word("flowFileExpiration"),
+		Expiry: n.word("flowFileExpiration"), Balance: n.word("loadBalanceStrategy"),
 	}
 	slices.Sort(c.Relationships)
 	for _, bend := range slices.Concat(n.all("bends"), n.child("bendPoints").all("bendPoint")) {
@@ -126,14 +126,14 @@ func (r *reader) component(n *node) *Component {
 	config := cmp.Or(n.child("config"), n)
 	c := &Component{
 		Item: r.item(n), Class: n.word("class", "type"), Annotation: config.text("annotationData"), HasParameters: r.hasParameters,
-		Disabled:   n.word("scheduledState", "state") == "DISABLED",
+		Disabled: n.word("scheduledState", "state") == "DISABLED", IsPublic: n.word("allowRemoteAccess") == "true",
 		Terminated: config.words("autoTerminatedRelationships", "autoTerminatedRelationship"),
 		Schedule: Schedule{
 			Strategy: config.word("schedulingStrategy"), Period: config.word("schedulingPeriod"),
 			Tasks:   config.word("concurrentlySchedulableTaskCount", "maxConcurrentTasks"),
 			Penalty: config.word("penaltyDuration", "penalizationPeriod"), Yield: config.word("yieldDuration", "yieldPeriod"),
 			Retried: config.words("retriedRelationships", "retriedRelationship"), Retries: config.word("retryCount"),
-			Backoff: config.word("backoffMechanism"), MaxBackoff: config.word("maxBackoffPeriod"),
+			Backoff: config.word("backoffMechanism"), MaxBackoff: config.word("maxBackoffPeriod"), Node: config.word("executionNode"),
 		},
 	}
 	c.Comments = cmp.Or(c.Comments, config.text("comments"))

@@ -57,7 +57,9 @@ type Component struct {
 	// HasParameters is false if it predates them, so that "#{" is plain text.
 	HasParameters bool
 	Disabled      bool
-	Schedule      Schedule
+	// IsPublic says that a port is open to other NiFis.
+	IsPublic bool
+	Schedule Schedule
 	// Relationships are all that it had, if the file says so.
 	Relationships, Terminated []string
 }
@@ -70,6 +72,8 @@ type Schedule struct {
 	Strategy, Period, Tasks, Penalty, Yield string
 	Retried                                 []string
 	Retries, Backoff, MaxBackoff            string
+	// Node is PRIMARY for one node of a cluster.
+	Node string
 }
 
 // A Fact is something that only some files tell.
@@ -102,7 +106,9 @@ type Connection struct {
 	From, To                    End
 	Relationships, Prioritizers []string
 	MaxCount, MaxSize, Expiry   string
-	Bends                       []Point
+	// Balance is how it spreads FlowFiles over a cluster.
+	Balance string
+	Bends   []Point
 }
 
 // An End is what a connection starts or ends at.

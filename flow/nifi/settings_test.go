@@ -1,0 +1,103 @@
+package nifi_test
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/processors/all"
+)
+
+func TestProcessors(t *testing.T) {
+	const rules = `<criteria><flowFilePolicy>USE_ORIGINAL</flowFilePolicy><rules><name>big</name>` +
+		`<actions><attribute>lane</attribute><value>${size}</value></actions><conditions><expression>${heavy}</expression></conditions></rules></criteria>`
+	for name, c := range map[string]struct {
+		kind, properties, more string
+		want                   []string
+	}{
+		"old keys and defaults": {kind: "GenerateFlowFile", properties: `"generate-ff-custom-text": "hi", "Batch Size": "1", "File Size": "0B", "kind": "x"`,
+			want: []string{"properties: customText: hi dynamic: kind: x", "p is supported"}},
+		"a setting that Weir lacks": {kind: "PutFile", properties: `"Directory": "out", "Colour": "red", "Shade": null`,
+			want: []string{`p is partial [Colour is "red", and is not honoured]`, "{folder p directory out"}},
+		"a value that Weir lacks": {kind: "PutFile", properties: `"Directory": "out", "Conflict Resolution Strategy": "merge"`,
+			want: []string{`p is partial [conflictResolutionStrategy: unknown value "merge"`}},
+		"a required setting":       {kind: "PutFile", want: []string{"p is supported", "{property p directory"}},
+		"tuning":                   {kind: "UpdateAttribute", properties: `"canonical-value-lookup-cache-size": "100"`, want: []string{"p is supported", "!dynamic"}},
+		"an attribute like a key":  {kind: "UpdateAttribute", properties: `"rules": "none"`, want: []string{"dynamic: rules: none", "p is supported"}},
+		"another maker's class":    {kind: "PutFile", more: `"class": "com.example.PutFile"`, want: []string{"unsupported:com.example.PutFile"}},
+		"unknown advanced setting": {kind: "UpdateAttribute", more: `"annotationData": "<x/>"`, want: []string{"p is partial [its advanced settings"}},
+		"advanced rules": {kind: "UpdateAttribute", more: `"annotationData": ` + strconv.Quote(rules),
+			want: []string{"name: big", "${heavy}", "attribute: lane", "${size}", "flowFilePolicy: USE_ORIGINAL", "p is supported"}},
+		"tasks": {kind: "UpdateAttribute", more: `"concurrentlySchedulableTaskCount": 4`, want: []string{"concurrentTasks: 4"}},
+		"tasks with state": {kind: "UpdateAttribute", properties: `"Store State": "Store state locally"`, more: `"concurrentlySchedulableTaskCount": 4`,
+			want: []string{"!concurrentTasks", "p is supported"}},
+		"the primary node":  {kind: "GenerateFlowFile", more: `"executionNode": "PRIMARY"`, want: []string{"p is partial [Execution is Primary Node"}},
+		"retry of a source": {kind: "GenerateFlowFile", more: `"retriedRelationships": ["success"]`, want: []string{"!retry", "p is supported"}},
+		"NiFi 2's weekdays": {kind: "GenerateFlowFile",
+			more: `"bundle": {"group": "org.apache.nifi", "version": "2.1.0"}, "schedulingStrategy": "CRON_DRIVEN", "schedulingPeriod": "0 0 1 * * 1-5,7"`,
+			want: []string{"cron: 0 0 1 * * MON-FRI,SUN"}},
+		"a missing service": {kind: "ConvertRecord", properties: `"record-reader": "1234"`,
+			want: []string{"recordReader: missing-record-reader", "p is supported", "{service missing-record-reader p recordReader"}},
+		"a command": {kind: "ExecuteStreamCommand", properties: `"Command Path": "ls"`,
+			want: []string{"type: unsupported:ExecuteStreamCommand", "Command Path: ls", "p is unsupported", "{commands p"}},
+		"another host": {kind: "InvokeHTTP", properties: `"Remote URL": "https://me:hidden@example.com:8443/a", "Authorization": "hidden"`,
+			want: []string{"{network p [example.com:8443]", "secrets: [p.remote-url, p.authorization]", "!hidden"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := component("p", c.kind, c.properties, `"comments": ""`+strings.TrimSuffix(", "+c.more, ", "))
+			importText(t, definition(listOf("processors", p))).has(t, c.want...)
+		})
+	}
+}
+
+func TestConnections(t *testing.T) {
+	nodes := listOf("processors", component("a", "GenerateFlowFile", "", `"autoTerminatedRelationships": ["success"]`), component("b", "LogAttribute", ""))
+	for name, c := range map[string]struct {
+		connections []string
+		want        []string
+	}{
+		"over a termination": {[]string{connection("a", "success", "b")}, []string{"{from: a, to: b}", "!terminate: [success] b:", "a is supported"}},
+		"twice":              {[]string{connection("a", "success", "b"), connection("a", "success", "b")}, []string{"{from: a, to: second-copy}", "{from: second-copy, to: b}"}},
+		"to nothing":         {[]string{connection("a", "success", "gone")}, []string{"missing: type: Funnel", "{from: a, to: missing}"}},
+		"over a cluster": {
+			[]string{connection("a", "success", "b", `"loadBalanceStrategy": "ROUND_ROBIN"`)}, []string{"b is partial [from a to b, Load Balance Strategy is ROUND_ROBIN"},
+		},
+		"in an unknown order": {
+			[]string{connection("a", "success", "b", `"prioritizers": ["com.example.Mine"]`)}, []string{"b is partial [from a to b, the prioritizer com.example.Mine"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			im := importText(t, definition(nodes, listOf("connections", c.connections...)))
+			if im.has(t, c.want...); im.Report.Connections != len(c.connections) {
+				t.Errorf("it counts %d connections", im.Report.Connections)
+			}
+		})
+	}
+}
+
+func TestWhatIsNoProcessorIsListedWithTheServices(t *testing.T) {
+	importText(t, definition(
+		listOf("processors", component("a", "GenerateFlowFile", "")),
+		`"inputPorts": [{"identifier": "open", "name": "open", "allowRemoteAccess": true}]`,
+		`"processGroups": [{"name": "batch", "flowFileConcurrency": "SINGLE_FLOWFILE_PER_NODE"}]`,
+		`"remoteProcessGroups": [{"identifier": "r", "name": "far", "targetUris": "https://example.com/nifi", "inputPorts": [{"identifier": "port", "name": "Logs"}]}]`,
+		listOf("connections", connection("a", "success", "port")),
+	)).has(t, "far is unsupported", "{from: a, to: far}", "{network far [example.com]", "batch is partial [FlowFile Concurrency", "open is partial [Allow Remote Access")
+}
+
+func TestAPlaceholderServiceStopsOnlyItsUsers(t *testing.T) {
+	for reader, want := range map[string]string{"plain": "", "remote": `processor p: its service registry is a placeholder for "HortonworksSchemaRegistry"`} {
+		im := importText(t, definition(
+			listOf("controllerServices", component("registry", "HortonworksSchemaRegistry", ""), component("plain", "CSVReader", ""),
+				component("remote", "CSVReader", `"schema-access-strategy": "schema-name", "schema-registry": "registry"`)),
+			listOf("processors", component("a", "GenerateFlowFile", ""),
+				component("p", "ConvertRecord", `"record-reader": "`+reader+`"`, `"autoTerminatedRelationships": ["success"]`)),
+			listOf("connections", connection("a", "success", "p")),
+		))
+		im.has(t, "remote is partial [it uses the service registry")
+		if _, err := flow.Compile(im.Definition, all.Registry()); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("with %s: got %v, want %q", reader, err, want)
+		}
+	}
+}
