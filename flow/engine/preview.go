@@ -25,7 +25,7 @@ const (
 	previewRows    = 50
 	// previewMade is how many FlowFiles a source may make in a preview, and previewBytes how much it may write.
 	previewMade  = 10_000
-	previewBytes = 64 << 20
+	previewBytes = 16 << 20
 	previewTime  = 3 * time.Second
 	// previewDepth is how many processors upstream a preview looks for its input.
 	previewDepth = 8
