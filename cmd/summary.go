@@ -3,7 +3,10 @@ package cmd
 import (
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
+	"strconv"
 	"sync"
 	"text/tabwriter"
 	"time"
@@ -30,6 +33,7 @@ func printSummary(out io.Writer, plan *flow.Plan, status engine.Status, took tim
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", step.Definition.ID, step.Type.Type, amount(p.In, p.BytesIn), amount(p.Out, p.BytesOut), humanize.Comma(p.Failed))
 	}
 	_ = table.Flush()
+	printCounters(out, plan, status)
 	fmt.Fprintf(out, "\nRan for %s.", took.Round(time.Millisecond))
 	if n := quarantined(status); n > 0 {
 		fmt.Fprintf(out, " The quarantine holds %s.", count(n, "FlowFile"))
@@ -43,6 +47,23 @@ func printSummary(out io.Writer, plan *flow.Plan, status engine.Status, took tim
 		}
 	}
 	fmt.Fprintln(out)
+}
+
+func printCounters(out io.Writer, plan *flow.Plan, status engine.Status) {
+	table, heading := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0), "\nPROCESSOR\tCOUNTER\tVALUE\n"
+	for _, step := range plan.Steps {
+		counters := status.Processors[step.Definition.ID].Counters
+		for _, name := range slices.Sorted(maps.Keys(counters)) {
+			shown := name
+			// A name can come from the data, and must not steer the terminal.
+			if quoted := strconv.Quote(name); name == "" || quoted != `"`+name+`"` {
+				shown = quoted
+			}
+			fmt.Fprintf(table, "%s%s\t%s\t%s\n", heading, step.Definition.ID, shown, humanize.Comma(counters[name]))
+			heading = ""
+		}
+	}
+	_ = table.Flush()
 }
 
 func quarantined(status engine.Status) (n int64) {

@@ -56,6 +56,8 @@ type Session interface {
 	States() (map[string][]byte, error)
 	// SetState sets a value, or deletes it if value is nil.
 	SetState(key string, value []byte)
+	// Count adds to one of the processor's counters if the session commits. They appear in the status, and start at 0 with the engine.
+	Count(name string, delta int64)
 	// History gives change a history of a dataset, which is named WORKSPACE/NAME and
 	// shared by all processors. If change returns nil, what it added commits with the
 	// session; it also returns how many records that stands for. With create, a dataset that

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"reflect"
 	"slices"
 	"time"
 
@@ -96,12 +97,12 @@ func difference(last *liveMessage, now liveMessage) (m liveMessage, differs bool
 	return m, len(m.Processors)+len(m.Queues)+len(m.Bulletins) > 0 || now.Revision != last.Revision
 }
 
-func sameKeys[V comparable](a, b map[string]V) bool {
+func sameKeys[V any](a, b map[string]V) bool {
 	return maps.EqualFunc(a, b, func(V, V) bool { return true })
 }
 
-func changedIn[V comparable](last, now map[string]V) map[string]V {
+func changedIn[V any](last, now map[string]V) map[string]V {
 	changed := maps.Clone(now)
-	maps.DeleteFunc(changed, func(id string, v V) bool { return last[id] == v })
+	maps.DeleteFunc(changed, func(id string, v V) bool { return reflect.DeepEqual(last[id], v) })
 	return changed
 }

@@ -57,6 +57,7 @@ func (s *session) commit() (err error) {
 	if err != nil {
 		return err
 	}
+	s.node.counters.commit(s.counted, s.node.log)
 	var back []*repo.Entry
 	for _, it := range s.items {
 		switch {

@@ -38,6 +38,7 @@ type node struct {
 	// the one that it started in, and holds fence for reading while it does.
 	fence      sync.RWMutex
 	generation atomic.Int64
+	counters   counters
 
 	// The rest is guarded by the engine's lock.
 

@@ -84,6 +84,7 @@ type session struct {
 	items       []*item
 	byFile      map[*flowfile.FlowFile]*item
 	state       map[string][]byte
+	counted     []count
 	dataset     *repo.DatasetUse
 	datasetName string
 	afterCommit []func() error

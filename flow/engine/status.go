@@ -68,6 +68,8 @@ type ProcessorStatus struct {
 	QuarantineReason string `json:"quarantineReason"`
 	// Problem is the error that keeps it from working, if there is one.
 	Problem string `json:"problem"`
+	// Counters are the sums that it has made with Session.Count. They are shared, and must not be changed.
+	Counters map[string]int64 `json:"counters,omitempty"`
 }
 
 // QueueStatus is the status of one connection's queue.
@@ -98,7 +100,7 @@ func (e *Engine) Status() Status {
 		status.Processors[n.id] = ProcessorStatus{
 			State: n.state(), Resumes: n.running && n.isInvalid(), QuarantineReason: e.quarantineReason(n, now),
 			Counts: n.counts, RecentIn: in, RecentOut: out, Tasks: len(n.sessions), Quarantined: quarantined,
-			Problem: cmp.Or(e.problemOf(n), damageOf(n.quarantine)),
+			Problem: cmp.Or(e.problemOf(n), damageOf(n.quarantine)), Counters: n.counters.snapshot(),
 		}
 	}
 	return status

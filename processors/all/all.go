@@ -19,7 +19,11 @@ import (
 // Registry returns every built-in type.
 func Registry() *processors.Registry {
 	return processors.NewRegistry(
+		attributes.LogMessage(),
+		attributes.ToCSV(),
+		attributes.ToJSON(),
 		attributes.Update(),
+		attributes.UpdateCounter(),
 		contents.Merge(),
 		debug.Generate(),
 		debug.Log(),
@@ -35,6 +39,7 @@ func Registry() *processors.Registry {
 		documents.SplitJSON(),
 		documents.SplitXML(),
 		fields.Lookup(),
+		fields.LookupAttribute(),
 		fields.Update(),
 		files.Get(),
 		files.Put(),

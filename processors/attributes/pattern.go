@@ -22,18 +22,18 @@ type compiledPattern struct {
 	*javaregex.Pattern
 }
 
-// newNamePattern appends to problems what is wrong with a constant pattern.
-func newNamePattern(property string, source expr.Template, problems []error) (*namePattern, []error) {
+// newNamePattern says what is wrong with a constant pattern.
+func newNamePattern(property string, source expr.Template) (*namePattern, error) {
 	if source.String() == "" {
-		return nil, problems
+		return nil, nil
 	}
 	p := &namePattern{property: property, source: source}
 	if source.Constant() {
 		if _, err := p.compiled(nil); err != nil {
-			problems = append(problems, processors.Invalid(property, "%v", err))
+			return p, processors.Invalid(property, "%v", err)
 		}
 	}
-	return p, problems
+	return p, nil
 }
 
 func (p *namePattern) compiled(f *flowfile.FlowFile) (*javaregex.Pattern, error) {

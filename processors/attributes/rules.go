@@ -62,8 +62,9 @@ type compiledRule struct {
 
 func (r rule) compile(where string) (compiledRule, error) {
 	compiled := compiledRule{rule: r}
-	var problems []error
-	compiled.change.deletes, problems = newNamePattern(where+".delete", r.Delete, problems)
+	deletes, err := newNamePattern(where+".delete", r.Delete)
+	problems := []error{err}
+	compiled.change.deletes = deletes
 	for i, c := range r.Conditions {
 		if !c.Expression.Constant() {
 			continue

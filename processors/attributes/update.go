@@ -64,8 +64,9 @@ type update struct {
 
 func newUpdate(c updateConfig) (processors.Processor, error) {
 	u := &update{clones: c.Policy == "USE_CLONE", initialValue: c.InitialValue}
-	var problems []error
-	u.always.deletes, problems = newNamePattern("deleteAttributesExpression", c.Delete, problems)
+	deletes, err := newNamePattern("deleteAttributesExpression", c.Delete)
+	problems := []error{err}
+	u.always.deletes = deletes
 	for _, d := range c.Values {
 		if d.Name == "" {
 			problems = append(problems, errors.New("a dynamic property needs a name, which is that of its attribute"))

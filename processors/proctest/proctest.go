@@ -47,6 +47,8 @@ type Result struct {
 	Files map[string][]File
 	// Unfinished says what got stuck and why, such as an error from the processor.
 	Unfinished []string
+	// Counters are the processor's at the end.
+	Counters map[string]int64
 	// Log is all that was logged, in slog's text format.
 	Log string
 }
@@ -142,7 +144,7 @@ func (h *Harness) Run(files ...File) Result {
 	})
 	h.check(e.Load(plan))
 	drainErr := e.Drain(h.t.Context())
-	result.Unfinished = e.Unfinished()
+	result.Unfinished, result.Counters = e.Unfinished(), e.Status().Processors[subject].Counters
 	h.check(r.Close())
 	h.check(drainErr)
 	result.Log = log.String()

@@ -30,6 +30,14 @@ function uncover() {
   if (node && !panel.hidden && node.right > cover.left && node.top < cover.bottom) pan(cover.left - node.right - 24, 0);
 }
 
+/** @param {Record<string, number>} counters */
+function showCounters(counters) {
+  const cell = (/** @type {string} */ tag, /** @type {string} */ textContent) => Object.assign(document.createElement(tag), { textContent });
+  const cells = Object.entries(counters).flatMap(([name, value]) => [cell("dt", name), cell("dd", value.toLocaleString("en"))]);
+  find('[data-field="counters"]', panel).hidden = !cells.length;
+  find(".counters", panel).replaceChildren(...cells);
+}
+
 /** Brings the panel up to date with the status. */
 export async function refresh() {
   const id = selected;
@@ -38,6 +46,7 @@ export async function refresh() {
   setField(panel, "in", `${short(processor.in)} · ${size(processor.bytesIn)}`);
   setField(panel, "out", `${short(processor.out)} · ${size(processor.bytesOut)}`);
   setField(panel, "failed", short(processor.failed));
+  showCounters(processor.counters ?? {});
   setField(panel, "problem", processor.problem);
   find('[data-field="problem"]', panel).hidden = !processor.problem;
   const quarantine = find('[data-field="quarantine"]', panel);

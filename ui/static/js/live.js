@@ -16,6 +16,7 @@ import { find } from "./dom.js";
  * @property {number} failed
  * @property {number} quarantined
  * @property {string} problem
+ * @property {Record<string, number>} [counters]
  */
 /** @typedef {{count: number, bytes: number, maxCount: number, maxBytes: number, full: boolean, expired: number, problem: string, orphaned: boolean}} Queue */
 /** @typedef {{id: number, time: string, level: string, processor: string, message: string}} Bulletin */
