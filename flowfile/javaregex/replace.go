@@ -64,6 +64,15 @@ func (p *Pattern) reference(text string) (group int, rest string, err error) {
 
 // All replaces every match. It fails as soon as the result has more than maxBytes.
 func (r *Replacement) All(text string, maxBytes int) (string, error) {
+	return r.replace(text, maxBytes, true)
+}
+
+// First is All for the first match alone.
+func (r *Replacement) First(text string, maxBytes int) (string, error) {
+	return r.replace(text, maxBytes, false)
+}
+
+func (r *Replacement) replace(text string, maxBytes int, all bool) (string, error) {
 	var out strings.Builder
 	var failure error
 	copied, found := 0, false
@@ -82,7 +91,7 @@ func (r *Replacement) All(text string, maxBytes int) (string, error) {
 			}
 		}
 		copied, found = at[1], true
-		return failure == nil
+		return all && failure == nil
 	})
 	switch {
 	case err != nil:

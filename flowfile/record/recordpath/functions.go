@@ -33,7 +33,7 @@ func standalones() []function {
 		{"base64Decode", 1, 1, base64Decode},
 		{"escapeJson", 1, 1, escapeJSON},
 		{"unescapeJson", 1, 3, unescapeJSON},
-		{"hash", 2, 2, digest},
+		{"hash", 2, 2, hashed},
 		{"uuid5", 1, 2, uuid5},
 		{"toDate", 2, 3, toDate},
 		{"format", 2, 3, format},

@@ -1,4 +1,4 @@
-package recordpath
+package digest
 
 import (
 	"bytes"
