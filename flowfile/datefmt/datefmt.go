@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -17,6 +18,9 @@ type Pattern struct {
 	pieces []piece
 	// shape has a group for each piece that is a field.
 	shape *regexp.Regexp
+	// start is shape for the start of a text.
+	start     func() *regexp.Regexp
+	isLenient bool
 }
 
 // A piece is literal text or a field.
@@ -26,10 +30,18 @@ type piece struct {
 }
 
 // Compile parses a pattern. Text between single quotes is literal, and what stands in square brackets may be absent from a text.
-func Compile(source string) (*Pattern, error) {
-	p := &Pattern{source: source}
+// It refuses the usual slips, such as hh without a, and reads only what it would write.
+func Compile(source string) (*Pattern, error) { return compiled(&Pattern{source: source}) }
+
+// CompileLenient is Compile as NiFi's expressions have it. It takes any pattern that Java takes, and also reads
+// numbers of other widths, names in full or abbreviated, and zones in any form. A day must still exist.
+func CompileLenient(source string) (*Pattern, error) {
+	return compiled(&Pattern{source: source, isLenient: true})
+}
+
+func compiled(p *Pattern) (*Pattern, error) {
 	if err := p.compile(); err != nil {
-		return nil, fmt.Errorf("the date pattern %.100q %w", source, err)
+		return nil, fmt.Errorf("the date pattern %.100q %w", p.source, err)
 	}
 	return p, nil
 }
@@ -40,9 +52,10 @@ func (p *Pattern) compile() (err error) {
 		return fmt.Errorf("has more than %d bytes", maxLength)
 	}
 	var shape, letters string
-	quoted, brackets := false, 0
+	quoted, brackets, afterNumber := false, 0, false
 	literal := func(text string) {
 		p.pieces, shape = append(p.pieces, piece{literal: text}), shape+regexp.QuoteMeta(text)
+		afterNumber = false
 	}
 	for rest := p.source; rest != ""; {
 		c, run := rest[0], 1
@@ -61,25 +74,40 @@ func (p *Pattern) compile() (err error) {
 		default:
 			run = len(rest) - len(strings.TrimLeft(rest, rest[:1]))
 			f, known := fieldFor(c, run)
-			if !known {
-				return fmt.Errorf("has %q, which is not supported; use y M d D Q E H k h K a m s S Z X x z VV, and put other letters in single quotes", rest[:run])
+			if p.isLenient {
+				f, known = lenientField(c, run, afterNumber || isNumber(rest[run:]))
+			}
+			if afterNumber = f.digits > 0; !known {
+				return fmt.Errorf("has %q, which is not supported; use G y Y M d D w W F Q E e H k h K a m s S n A N Z X x O z VV, and put other letters in single quotes", rest[:run])
 			}
 			p.pieces, shape, letters = append(p.pieces, piece{field: f}), shape+"("+f.match+")", letters+rest[:1]
 		}
 		rest = rest[run:]
 	}
-	switch has := func(some string) bool { return strings.ContainsAny(letters, some) }; {
-	case quoted:
+	if quoted {
 		return errors.New("has a quote that is not closed")
+	} else if err := slipIn(letters); err != nil && !p.isLenient {
+		return err
+	}
+	shape = "^" + shape + strings.Repeat(")?", brackets)
+	if p.shape, err = regexp.Compile(shape + "$"); err != nil {
+		return errors.New("is not UTF-8")
+	}
+	p.start = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(shape + `(?:\D|$)`) })
+	return nil
+}
+
+// slipIn finds the usual mistakes in a pattern's letters.
+func slipIn(letters string) error {
+	switch has := func(some string) bool { return strings.ContainsAny(letters, some) }; {
+	case has("Y") && !has("w"):
+		return errors.New("has the year of the week, which differs around New Year; use yyyy")
 	case has("hK") && !has("a"):
 		return errors.New("cannot tell morning from afternoon; use HH for 24 hours, or add a for AM and PM")
 	case has("m") && has("dy") && !has("MLDHkhK"):
 		return errors.New("has minutes but no month; use MM for the month")
 	case has("D") && has("ML") && !has("d"):
 		return errors.New("has the day of the year beside a month; use dd for the day of the month")
-	}
-	if p.shape, err = regexp.Compile("^" + shape + strings.Repeat(")?", brackets) + "$"); err != nil {
-		return errors.New("is not UTF-8")
 	}
 	return nil
 }
@@ -114,7 +142,15 @@ func (p *Pattern) Parse(text string) (t time.Time, ok bool) { return p.ParseIn(t
 // ParseIn is Parse for a text that is in the given zone unless it names its own.
 // What the pattern lacks is as at the start of 1970.
 func (p *Pattern) ParseIn(text string, zone *time.Location) (t time.Time, ok bool) {
-	groups := p.shape.FindStringSubmatch(text)
+	return p.read(p.shape.FindStringSubmatch(text), zone)
+}
+
+// ParseStart is ParseIn for a text that may go on after the pattern, though not with a digit.
+func (p *Pattern) ParseStart(text string, zone *time.Location) (t time.Time, ok bool) {
+	return p.read(p.start().FindStringSubmatch(text), zone)
+}
+
+func (p *Pattern) read(groups []string, zone *time.Location) (t time.Time, ok bool) {
 	if groups == nil {
 		return t, false
 	}

@@ -17,6 +17,8 @@ var written = map[string]string{
 	"yyyy年M月d日 '1 o''clock' HHmmssSS": "2024年3月5日 1 o'clock 09070812",
 	"yyyyMMddHHmmssSS Z z":            "2024030509070812 +0000 UTC",
 	"yyyy-DDD QQQ kk:mm:ss[.SS] xxx":  "2024-065 Q1 09:07:08.12 +00:00",
+	"YYYY-'W'ww-e A O":                "2024-W10-3 32828120 GMT",
+	"G yyyy MM F EEE N zzzz":          "AD 2024 03 1 Tue 32828120000000 Coordinated Universal Time",
 	"'['dd/LLL/yy K:m:s.SS a z']' VV": "[05/Mar/24 9:7:8.12 AM UTC] UTC",
 }
 
@@ -31,6 +33,22 @@ func TestWritesAndReadsBack(t *testing.T) {
 		}
 		if got, ok := p.Parse(text); !ok || !got.Equal(when) {
 			t.Errorf("%s: read %v, %v", source, got, ok)
+		}
+	}
+}
+
+func TestLenientPatterns(t *testing.T) {
+	for _, c := range [][3]string{
+		{"dd MMM yy", "5 march 2024", "2024-03-05 00:00:00"}, {"yyyyMMdd", "2024035", ""}, {"yyyy-MM-dd", "2023-2-29", ""}, {"yyyy-MM-dd", "2024-03-051", ""},
+		{"YYYY-MM-dd", "2024-12-31 and more", "2024-12-31 00:00:00"}, {"YYYY ww u", "2025 01 1", "2024-12-30 00:00:00"}, {"yyyy-MM W EEE", "2024-03 2 Tuesday", "2024-03-05 00:00:00"},
+		{"hh:mm:ss.SSS", "13:5:7.25", "1970-01-01 13:05:07.25"}, {"HH Z", "12 +01:00", "1970-01-01 11:00:00"}, {"HH XXX", "12 PST", "1970-01-01 20:00:00"},
+	} {
+		p, err := CompileLenient(c[0])
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, ok := p.ParseStart(c[1], time.UTC); ok != (c[2] != "") || ok && got.UTC().Format("2006-01-02 15:04:05.999") != c[2] {
+			t.Errorf("%s as %s: got %v, %v", c[1], c[0], got.UTC(), ok)
 		}
 	}
 }
@@ -93,8 +111,8 @@ func TestRefusedTexts(t *testing.T) {
 
 func TestRefusedPatterns(t *testing.T) {
 	for source, reason := range map[string]string{
-		"YYYY-MM-dd": "not supported", "yyyy 'at": "not closed", "hh:mm": "use HH", "yyyy-mm-dd": "use MM",
-		"yyyy-MM-DD": "use dd", "zzzz": "not supported", strings.Repeat("[", 2000): "bytes",
+		"YYYY-MM-dd": "use yyyy", "yyyy 'at": "not closed", "hh:mm": "use HH", "yyyy-mm-dd": "use MM",
+		"yyyy-MM-DD": "use dd", "yyyy-MM-ddTHH": "not supported", strings.Repeat("[", 2000): "bytes",
 	} {
 		if _, err := Compile(source); err == nil || !strings.Contains(err.Error(), reason) {
 			t.Errorf("%s: got %v", source, err)
@@ -107,6 +125,10 @@ func FuzzPattern(f *testing.F) {
 		f.Add(source, text)
 	}
 	f.Fuzz(func(t *testing.T, source, text string) {
+		if p, err := CompileLenient(source); err == nil {
+			p.ParseStart(text, time.UTC)
+			p.Append(nil, when)
+		}
 		p, err := Compile(source)
 		if err != nil {
 			return

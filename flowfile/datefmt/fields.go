@@ -15,6 +15,8 @@ type field struct {
 	match string
 	read  func(r *reading, text string) bool
 	write func(dst []byte, t time.Time) []byte
+	// digits is the most that a number has, and 0 for any other field.
+	digits int
 }
 
 var (
@@ -25,24 +27,41 @@ var (
 func fieldFor(letter byte, count int) (f field, known bool) {
 	short := min(count, 2)
 	switch letter {
-	case 'y', 'u':
-		if count == 2 {
-			return number(year, 2, 2, cycle{100, 0}, func(n int) int { return 1969 + (n+31)%100 }), true
+	case 'G':
+		return named(era, []string{"BC", "AD"}, 0, false), true
+	case 'y', 'u', 'Y':
+		u := year
+		if letter == 'Y' {
+			u = weekYear
 		}
-		return plain(year, 4, 4), true
+		if count == 2 {
+			return number(u, 2, 2, cycle{100, 0}, func(n int) int { return 1969 + (n+31)%100 }), true
+		}
+		return plain(u, max(count, 4), max(count, 4)), count < 10
 	case 'M', 'L':
 		if count > 2 {
 			return named(month, months, 1, count == 3), true
 		}
 		return plain(month, short, 2), true
 	case 'Q', 'q':
-		if count > 2 {
-			return named(quarter, []string{"Q1", "Q2", "Q3", "Q4"}, 1, false), count == 3
+		if count > 3 {
+			return named(quarter, []string{"1st quarter", "2nd quarter", "3rd quarter", "4th quarter"}, 1, false), count == 4
+		} else if count == 3 {
+			return named(quarter, []string{"Q1", "Q2", "Q3", "Q4"}, 1, false), true
 		}
 		return plain(quarter, count, 2), true
 	case 'D':
 		return plain(yearDay, min(count, 3), 3), true
-	case 'E':
+	case 'w', 'W', 'F':
+		return plain([...]unit{week, weekOfMonth, occurrence}[strings.IndexByte("wWF", letter)], short, 2), true
+	case 'n', 'A', 'N':
+		return plain([...]unit{nanosecond, milliOfDay, nanoOfDay}[strings.IndexByte("nAN", letter)], min(count, 14), 14), count <= 14
+	case 'E', 'e', 'c':
+		if letter != 'E' && count < 3 {
+			f = number(weekday, count, 2, cycle{}, func(n int) int { return n - 1 })
+			f.write = func(dst []byte, t time.Time) []byte { return appendPadded(dst, int(t.Weekday())+1, count) }
+			return f, true
+		}
 		return named(weekday, weekdays, 0, count < 4), true
 	case 'a':
 		return named(half, []string{"AM", "PM"}, 0, false), true
@@ -63,7 +82,7 @@ type cycle struct{ length, zero int }
 
 func number(u unit, least, most int, shown cycle, meant func(int) int) field {
 	return field{
-		match: fmt.Sprintf(`\d{%d,%d}`, least, most),
+		match: fmt.Sprintf(`\d{%d,%d}`, least, most), digits: most,
 		read: func(r *reading, text string) bool {
 			n, _ := strconv.Atoi(text)
 			return r.set(u, meant(n))

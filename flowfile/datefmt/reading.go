@@ -18,6 +18,14 @@ const (
 	minute
 	second
 	nanosecond
+	milliOfDay
+	nanoOfDay
+	era
+	weekYear
+	week
+	weekOfMonth
+	// occurrence is 2 for the second Friday of a month.
+	occurrence
 	units
 )
 
@@ -45,8 +53,28 @@ func (u unit) of(t time.Time) int {
 		return t.Minute()
 	case second:
 		return t.Second()
+	case nanosecond:
+		return t.Nanosecond()
 	}
-	return t.Nanosecond()
+	return u.derivedFrom(t)
+}
+
+func (u unit) derivedFrom(t time.Time) int {
+	switch u {
+	case milliOfDay:
+		return nanoOfDay.of(t) / 1e6
+	case nanoOfDay:
+		return ((t.Hour()*60+t.Minute())*60+t.Second())*1e9 + t.Nanosecond()
+	case era:
+		return min(max(t.Year(), 0), 1)
+	case weekYear:
+		return saturdayOf(t).Year()
+	case week:
+		return weekOf(saturdayOf(t).YearDay(), time.Saturday)
+	case weekOfMonth:
+		return weekOf(t.Day(), t.Weekday())
+	}
+	return (t.Day() + 6) / 7
 }
 
 // A reading is what the fields of a text have said.
@@ -75,12 +103,12 @@ func (r *reading) get(u unit, otherwise int) int {
 
 // time fails unless the result shows every number that was read, since time.Date takes 30 February for a day in March.
 func (r *reading) time() (time.Time, bool) {
-	m, d := r.get(month, 3*r.get(quarter, 1)-2), r.get(day, 1)
-	if r.has[yearDay] {
-		m, d = 1, r.values[yearDay]
-	}
+	y, m, d := r.date()
 	h := r.get(hour, 12*r.values[half]+r.values[hourOfHalf])
-	clock := time.Date(r.get(year, 1970), time.Month(m), d, h, r.values[minute], r.values[second], r.values[nanosecond], time.UTC)
+	clock := time.Date(y, time.Month(m), d, h, r.values[minute], r.values[second], r.values[nanosecond], time.UTC)
+	if r.has[milliOfDay] || r.has[nanoOfDay] {
+		clock = time.Date(y, time.Month(m), d, 0, 0, 0, r.get(nanoOfDay, r.values[milliOfDay]*1e6), time.UTC)
+	}
 	r.has[weekday] = r.has[weekday] && r.has[year] && (r.has[yearDay] || r.has[month] && r.has[day])
 	for u := range units {
 		if r.has[u] && u.of(clock) != r.values[u] {

@@ -75,10 +75,57 @@ func InZone(clock time.Time, zone *time.Location) (t time.Time, ok bool) {
 	return t, false
 }
 
+const (
+	// A zoneName has digits only as EST5EDT and GMT+5 do, so that it takes none from the next field.
+	zoneName     = `[A-Z][A-Za-z/_-]*(?:\d[CEMP]DT|[+-]\d\d?(?::?\d\d)?)?|[+-]\d\d(?::?\d\d)?`
+	longZoneName = `(?:[A-Z][a-z]+ )+Time|` + zoneName
+)
+
+// longNames spells out the abbreviations that have one meaning, or the one that they have in abbreviations.
+var longNames = map[string]string{
+	"UTC": "Coordinated Universal", "GMT": "Greenwich Mean", "WET": "Western European Standard", "WEST": "Western European Summer",
+	"CET": "Central European Standard", "CEST": "Central European Summer", "EET": "Eastern European Standard", "EEST": "Eastern European Summer",
+	"MSK": "Moscow Standard", "HKT": "Hong Kong Standard", "JST": "Japan Standard", "KST": "Korean Standard",
+	"AEST": "Australian Eastern Standard", "AEDT": "Australian Eastern Daylight", "NZST": "New Zealand Standard", "NZDT": "New Zealand Daylight",
+	"EST": "Eastern Standard", "EDT": "Eastern Daylight", "CST": "Central Standard", "CDT": "Central Daylight",
+	"MST": "Mountain Standard", "MDT": "Mountain Daylight", "PST": "Pacific Standard", "PDT": "Pacific Daylight",
+}
+
+func appendLongName(dst []byte, t time.Time) []byte {
+	if name, offset := t.Zone(); longNames[name] != "" && abbreviations[name]*3600 == offset {
+		return append(dst, longNames[name]+" Time"...)
+	}
+	return appendFromGMT(dst, t, true)
+}
+
+func readLongName(r *reading, text string) bool {
+	for name, long := range longNames {
+		if long+" Time" == text {
+			return readName(r, name)
+		}
+	}
+	return readName(r, text)
+}
+
+// appendFromGMT writes such as GMT+8, or in full GMT+08:00.
+func appendFromGMT(dst []byte, t time.Time, isFull bool) []byte {
+	offset := t.Format("-07:00")
+	if offset == "+00:00" {
+		offset = ""
+	} else if !isFull {
+		offset = offset[:1] + strings.TrimSuffix(strings.TrimPrefix(offset[1:], "0"), ":00")
+	}
+	return append(dst, "GMT"+offset...)
+}
+
 func zoneField(letter byte, count int) (f field, known bool) {
-	// A name has digits only as EST5EDT and GMT+5 do, so that it takes none from the next field.
-	const zoneName = `[A-Z][A-Za-z/_-]*(?:\d[CEMP]DT|[+-]\d\d?(?::?\d\d)?)?|[+-]\d\d(?::?\d\d)?`
+	f = field{match: zoneName, read: readName}
 	switch {
+	case letter == 'O', letter == 'Z' && count == 4:
+		f.write = func(dst []byte, t time.Time) []byte { return appendFromGMT(dst, t, count == 4) }
+		return f, count == 1 || count == 4
+	case letter == 'z' && count > 3:
+		return field{match: longZoneName, read: readLongName, write: appendLongName}, true
 	case letter == 'X':
 		return offsetField("Z", min(count, 3)), true
 	case letter == 'x':
@@ -88,10 +135,17 @@ func zoneField(letter byte, count int) (f field, known bool) {
 	case letter == 'Z':
 		return offsetField("Z", 3), count == 5
 	case letter == 'z':
-		return field{zoneName, readName, func(dst []byte, t time.Time) []byte { return t.AppendFormat(dst, "MST") }}, count < 4
+		f.write = func(dst []byte, t time.Time) []byte { return t.AppendFormat(dst, "MST") }
+		return f, true
 	}
-	write := func(dst []byte, t time.Time) []byte { return append(dst, t.Location().String()...) }
-	return field{zoneName, readName, write}, letter == 'V' && count == 2
+	f.write = func(dst []byte, t time.Time) []byte {
+		if t.Location() == time.Local {
+			// Go does not know the region of the machine's zone.
+			return t.AppendFormat(dst, "Z07:00")
+		}
+		return append(dst, t.Location().String()...)
+	}
+	return f, letter == 'V' && count == 2
 }
 
 // offsetField has the form +01, +0100 or +01:00. Its zero is "Z" if that stands for UTC, and else "-".

@@ -97,7 +97,7 @@ var faults = map[string]string{
 	`/a['x]`: "not closed", `/a[./b]`: "expected a comparison", `not(/a)`: "expected a comparison", `toUppercase(/a)`: `did you mean "toUpperCase"`,
 	`trim()`: "takes 1 argument", `padLeft(/a)`: "2 to 3 arguments", `mapOf('a')`: "even number", `substring(/a, 'x', 1)`: "position 15",
 	`matchesRegex(/a, '(')`: "not closed", `replaceRegex(/a, '(', '$1')`: "not closed", `replaceRegex(/a, 'a', '$1')`: "no group 1",
-	`format(/a, 'YYYY')`: "not supported", `toDate(/a, 'yyyy', 'Mars')`: "no time zone", `hash(/a, 'CRC')`: "choose from", `uuid5(/a, '')`: "not a UUID",
+	`format(/a, 'YYYY')`: "use yyyy", `toDate(/a, 'yyyy', 'Mars')`: "no time zone", `hash(/a, 'CRC')`: "choose from", `uuid5(/a, '')`: "not a UUID",
 	`toBytes(/a, 'x')`: "no character set", `unescapeJson(/a, 'yes')`: "neither true nor false",
 	strings.Repeat("trim(", 101): "deep", strings.Repeat("/a", maxLength): "bytes",
 }
