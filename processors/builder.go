@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weirflow/weir/flowfile/expr"
 	"github.com/weirflow/weir/flowfile/names"
 )
 
@@ -85,7 +86,21 @@ func Decode[C any](b *Builder, config *C, settings []Setting, line int) []Proble
 }
 
 // Expand fills in parameters, and those in their values. "##{" is a literal "#{".
+// Within an expression, a parameter becomes a value in quotes.
 func (b *Builder) Expand(text string) (string, error) {
+	size := 0
+	return expr.Bind(text, func(plain string) (string, error) {
+		spliced, err := b.splice(plain)
+		if size += len(spliced) - len(plain); size > maxExpanded {
+			return "", errExpanded
+		}
+		return spliced, err
+	})
+}
+
+var errExpanded = fmt.Errorf("its parameters expand to more than %s", Size(maxExpanded))
+
+func (b *Builder) splice(text string) (string, error) {
 	var out strings.Builder
 	for {
 		before, after, found := strings.Cut(text, "#{")
@@ -108,7 +123,7 @@ func (b *Builder) Expand(text string) (string, error) {
 			return "", err
 		}
 		if out.WriteString(value); out.Len() > maxExpanded {
-			return "", fmt.Errorf("its parameters expand to more than %s", Size(maxExpanded))
+			return "", errExpanded
 		}
 		text = rest
 	}

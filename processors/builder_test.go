@@ -69,6 +69,7 @@ processors:
 }
 
 func TestSettingsAreReadAsPeopleTypeThem(t *testing.T) {
+	t.Setenv("LIMIT", "3")
 	for _, test := range []struct {
 		settings string
 		got      func(*config) any
@@ -80,6 +81,8 @@ func TestSettingsAreReadAsPeopleTypeThem(t *testing.T) {
 		{`{someText: "#{n}/#{'a b'} ##{n} ###{n} #x"}`, func(c *config) any { return c.Text }, "7/spaced #{n} #7 #x"},
 		{`{count: "#{n}", maybe: 0}`, func(c *config) any { return []any{c.Count, *c.Maybe} }, "[7 0]"},
 		{`{count: "#{empty}", on: ~}`, func(c *config) any { return []any{c.Count, c.On} }, "[10 true]"},
+		{`{count: "${LIMIT:multiply(#{n})}", wait: "${LIMIT} sec", size: "${NONE:replaceNull(2)} KB"}`, func(c *config) any { return []any{c.Count, c.Wait, c.Size} }, "[21 3s 2 KB]"},
+		{`{someText: "${LIMIT} $${a}", rows: ["${a}"]}`, func(c *config) any { return c.Text + c.Rows[0].Name }, "3 ${a}${a}"},
 		{"{on: No}", func(c *config) any { return c.On }, "false"},
 		{"{wait: 1.5 Mins}", func(c *config) any { return c.Wait }, "1m30s"},
 		{"{wait: 250 millis}", func(c *config) any { return c.Wait }, "250ms"},
@@ -120,6 +123,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"{count: 1, Count: 2}":       "count: it is set twice",
 		`{count: "#{m}"}`:            `count: unknown parameter "m"`,
 		`{count: "#{n"}`:             `count: "#{" is not closed`,
+		`{count: "${n}"}`:            "count: ${n}: this is worked out once",
 		"{on: maybe}":                `on: "maybe" is neither true nor false`,
 		"{wait: 5}":                  `wait: "5" is not a time with a unit`,
 		"{size: 5 pages}":            `size: "5 pages" is not a size`,

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weirflow/weir/flowfile/expr"
 	"github.com/weirflow/weir/flowfile/names"
 )
 
@@ -158,7 +159,7 @@ func (d *decoder) item(field reflect.Value, p *Property, v Value, path string) b
 		d.secret(field, v, path)
 		return true
 	}
-	text, err := d.Expand(v.Text)
+	text, err := d.text(p, v)
 	if err == nil && text == "" && !p.Many && !p.Blank {
 		return false
 	}
@@ -172,6 +173,19 @@ func (d *decoder) item(field reflect.Value, p *Property, v Value, path string) b
 		assign(field, parsed)
 	}
 	return true
+}
+
+// text returns a value with its parameters filled in, and its expressions too unless the property takes those itself.
+func (d *decoder) text(p *Property, v Value) (string, error) {
+	text, err := d.Expand(v.Text)
+	if err != nil || p.Attributes || p.Verbatim || !strings.Contains(text, "${") {
+		return text, err
+	}
+	template, err := expr.Compile(text)
+	if err != nil {
+		return "", err
+	}
+	return template.Fixed()
 }
 
 func (d *decoder) dynamic(config reflect.Value, t *Type, settings []Setting, prefix string) {

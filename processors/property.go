@@ -70,6 +70,9 @@ type Property struct {
 	Many bool `json:"many,omitempty"`
 	// Attributes says that it may refer to a FlowFile's attributes, as an expr.Template does.
 	Attributes bool `json:"attributes,omitempty"`
+	// Verbatim says that "${" is plain text, as in a column's name or a table's cell. With neither this
+	// nor Attributes, expressions are worked out once, from the environment.
+	Verbatim bool `json:"verbatim,omitempty"`
 	// Columns are the properties of a table's rows.
 	Columns []Property `json:"columns,omitempty"`
 
@@ -168,7 +171,11 @@ func (p *Property) setKind(t reflect.Type) {
 	case t.Kind() == reflect.Struct && p.Many:
 		p.Kind = TableKind
 		p.Columns, _ = describe(t)
+		for i := range p.Columns {
+			p.Columns[i].Verbatim = !p.Columns[i].Attributes
+		}
 	}
+	p.Verbatim = p.Widget == "column" && !p.Attributes
 }
 
 func (p *Property) checkTags(option string) error {

@@ -57,7 +57,7 @@ func (d *decoder) choice(t *Type, c Component, key string) string {
 		if FindProperty(t.Properties, s.Key) != at {
 			continue
 		}
-		text, _ := d.Expand(s.Value.Text)
+		text, _ := d.text(&t.Properties[at], s.Value)
 		if value, err := t.Properties[at].choose(text); err == nil {
 			return value
 		}

@@ -182,7 +182,7 @@ func (im *importer) text(at site, t *processors.Type, target *processors.Propert
 	isLiteral := p.Evaluated == export.No || p.Evaluated == export.Unknown && slices.Contains(r.literal, key)
 	switch {
 	case !strings.Contains(text, "${"):
-	case isLiteral && target.Attributes:
+	case isLiteral && !target.Verbatim:
 		return expr.Literal(text)
 	case target.Attributes:
 		return im.template(at, text, !t.Source)

@@ -142,19 +142,24 @@ func (p *Pattern) Parse(text string) (t time.Time, ok bool) { return p.ParseIn(t
 // ParseIn is Parse for a text that is in the given zone unless it names its own.
 // What the pattern lacks is as at the start of 1970.
 func (p *Pattern) ParseIn(text string, zone *time.Location) (t time.Time, ok bool) {
-	return p.read(p.shape.FindStringSubmatch(text), zone)
+	return p.read(p.shape.FindStringSubmatch(text), reading{zone: zone, usualYear: 1970})
 }
 
 // ParseStart is ParseIn for a text that may go on after the pattern, though not with a digit.
 func (p *Pattern) ParseStart(text string, zone *time.Location) (t time.Time, ok bool) {
-	return p.read(p.start().FindStringSubmatch(text), zone)
+	return p.read(p.start().FindStringSubmatch(text), reading{zone: zone, usualYear: 1970})
 }
 
-func (p *Pattern) read(groups []string, zone *time.Location) (t time.Time, ok bool) {
+// Fits reports whether a text is a date in the pattern. Without a year, the 29th of February is one.
+func (p *Pattern) Fits(text string, zone *time.Location) bool {
+	_, ok := p.read(p.shape.FindStringSubmatch(text), reading{zone: zone, usualYear: 2000})
+	return ok
+}
+
+func (p *Pattern) read(groups []string, r reading) (t time.Time, ok bool) {
 	if groups == nil {
 		return t, false
 	}
-	r := reading{zone: zone}
 	for i := range p.pieces {
 		if piece := &p.pieces[i]; piece.literal == "" {
 			if groups = groups[1:]; groups[0] != "" && !piece.read(&r, groups[0]) {

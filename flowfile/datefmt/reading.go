@@ -82,6 +82,8 @@ type reading struct {
 	values [units]int
 	has    [units]bool
 	zone   *time.Location
+	// usualYear is for a text that has none.
+	usualYear int
 	// hasOffset says that zone is an offset from the text, which a name beside it does not override.
 	hasOffset bool
 	zoneName  string

@@ -20,7 +20,7 @@ func (r *reading) byWeek(y, m, week int) int {
 
 // date returns the year, month and day that the fields name.
 func (r *reading) date() (y, m, d int) {
-	y, m = r.get(year, r.get(weekYear, 1970)), r.get(month, 3*r.get(quarter, 1)-2)
+	y, m = r.get(year, r.get(weekYear, r.usualYear)), r.get(month, 3*r.get(quarter, 1)-2)
 	if !r.has[week] {
 		// Without a week, Y is nearly always a slip for y.
 		r.has[weekYear] = false

@@ -1,81 +1,72 @@
-// Package expr fills a property's text with the attributes of a FlowFile, as in
-// "out/${customer}". It imports only layer 0.
+// Package expr is NiFi's Expression Language: it fills a property's text with
+// values from a FlowFile, as in "out/${customer:toLower()}". It imports only layer 0.
 package expr
 
 import (
+	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/weirflow/weir/flowfile"
+	"github.com/weirflow/weir/flowfile/expr/internal/function"
+	"github.com/weirflow/weir/flowfile/expr/internal/syntax"
 )
 
-// A Template is text with references to attributes, compiled once. The zero
-// value is empty text.
+// A Template is text with expressions, compiled once. The zero value is empty
+// text. It is safe for concurrent use.
 //
 // "${name}" stands for an attribute, and "${'any name'}" for one whose name has
-// spaces or punctuation. "$${" is a literal "${".
+// spaces or punctuation. Functions follow after colons. "$${" is a literal "${".
 type Template struct {
 	source string
 	parts  []part
+	// unsettled says why it has no Fixed value, whatever the environment holds.
+	unsettled string
 }
 
-type part struct {
-	text        string
-	isAttribute bool
-}
-
-// Compile parses a template.
+// Compile parses a template, whose parameters have been filled in by Bind.
 func Compile(source string) (Template, error) {
-	t := Template{source: source}
-	for rest := source; rest != ""; {
-		at := strings.Index(rest, "${")
-		if at < 0 {
-			t.parts = append(t.parts, part{text: rest})
-			break
-		}
-		before := strings.TrimRight(rest[:at], "$")
-		dollars := at + 1 - len(before)
-		if before += strings.Repeat("$", dollars/2); before != "" {
-			t.parts = append(t.parts, part{text: before})
-		}
-		if dollars%2 == 0 {
-			rest = rest[at+1:]
-			continue
-		}
-		name, after, err := attributeName(rest[at+2:])
-		if err != nil {
-			return Template{}, fmt.Errorf("%q: %w", source, err)
-		}
-		t.parts, rest = append(t.parts, part{text: name, isAttribute: true}), after
+	parsed, err := syntax.Parse(source)
+	if err != nil {
+		return Template{}, located(source, err)
 	}
-	return t, nil
+	return compile(source, parsed)
 }
 
-var opening = regexp.MustCompile(`(\$+)\{`)
+// Cut compiles the expression that text starts with, and returns what follows it.
+func Cut(text string) (t Template, rest string, err error) {
+	e, err := syntax.Leading(text)
+	if err != nil {
+		return t, "", located(text, err)
+	}
+	t, err = compile(text[:e.End], []syntax.Part{{Expression: e}})
+	return t, text[e.End:], err
+}
+
+// located says where in the source a fault is, and shows the text around it.
+func located(source string, err error) error {
+	const shown = 30
+	e, ok := errors.AsType[*syntax.Error](err)
+	if !ok {
+		return err
+	}
+	before := source[:min(e.At, len(source))]
+	lineStart := strings.LastIndexByte(before, '\n') + 1
+	line, _, _ := strings.Cut(source[lineStart:], "\n")
+	column := utf8.RuneCountInString(before[lineStart:])
+	place := fmt.Sprintf("character %d", column+1)
+	if strings.Contains(strings.TrimSpace(source), "\n") {
+		place = fmt.Sprintf("line %d, %s", strings.Count(before, "\n")+1, place)
+	}
+	if column > 2*shown {
+		line = "…" + string([]rune(line)[column-shown:])
+	}
+	return fmt.Errorf("%s of %s: %s", place, function.Excerpt(line), e.Message)
+}
 
 // Literal returns the source of a template that stands for text as it is.
-func Literal(text string) string { return opening.ReplaceAllString(text, "$1$1{") }
-
-// attributeName reads from just after "${" to just after "}".
-func attributeName(s string) (name, rest string, err error) {
-	const spaces = " \t\r\n"
-	s = strings.TrimLeft(s, spaces)
-	if s != "" && (s[0] == '\'' || s[0] == '"') {
-		name, rest, _ = strings.Cut(s[1:], s[:1])
-	} else if end := strings.IndexAny(s, "}:({$,"+spaces); end >= 0 {
-		name, rest = s[:end], s[end:]
-	}
-	switch rest = strings.TrimLeft(rest, spaces); {
-	case rest == "":
-		return "", "", fmt.Errorf(`"${" is not closed; write "$${" for those characters themselves`)
-	case rest[0] == ':' || rest[0] == '(':
-		return "", "", fmt.Errorf("functions are not supported; an expression names one attribute, as in ${%s}", flowfile.Filename)
-	case rest[0] != '}' || name == "":
-		return "", "", fmt.Errorf("expected an attribute's name, as in ${%s} or ${'any name'}", flowfile.Filename)
-	}
-	return name, rest[1:], nil
-}
+func Literal(text string) string { return syntax.Literal(text) }
 
 // UnmarshalText compiles a template, so that a config struct can hold one.
 func (t *Template) UnmarshalText(text []byte) (err error) {
@@ -87,14 +78,7 @@ func (t *Template) UnmarshalText(text []byte) (err error) {
 func (t Template) String() string { return t.source }
 
 // Constant reports whether the template has the same value at every call.
-func (t Template) Constant() bool {
-	for _, p := range t.parts {
-		if p.isAttribute {
-			return false
-		}
-	}
-	return true
-}
+func (t Template) Constant() bool { return allConstant(t.parts) }
 
 // Text returns the value of a template that is Constant.
 func (t Template) Text() string {
@@ -102,39 +86,24 @@ func (t Template) Text() string {
 	return text
 }
 
-// A Scope is what an expression can refer to. Each part may be nil.
-type Scope struct {
-	FlowFile *flowfile.FlowFile
-	// Variables are a processor's own, and hide attributes of the same name.
-	Variables func(name string) (value string, isSet bool)
-	// State answers getStateValue.
-	State func(name string) (value string, isSet bool)
-	// Quote changes the result of each expression, but not the text around it.
-	Quote func(result string) string
-}
-
 // Eval fills in the template for a FlowFile, which may be nil. An attribute that is not set is empty.
 func (t Template) Eval(f *flowfile.FlowFile) (string, error) { return t.EvalWith(Scope{FlowFile: f}) }
 
 // EvalWith is Eval for a processor that offers more than a FlowFile.
 func (t Template) EvalWith(s Scope) (string, error) {
-	var b strings.Builder
-	for _, p := range t.parts {
-		text, isSet := p.text, !p.isAttribute
-		if !isSet && s.Variables != nil {
-			text, isSet = s.Variables(p.text)
-		}
-		if !isSet && s.FlowFile != nil {
-			text, isSet = s.FlowFile.Attributes.Lookup(p.text)
-		}
-		if isSet && p.isAttribute && s.Quote != nil {
-			text = s.Quote(text)
-		}
-		if isSet {
-			b.WriteString(text)
-		}
+	if len(t.parts) == 1 && t.parts[0].isText {
+		return t.parts[0].value.String(), nil
 	}
-	return b.String(), nil
+	return (&evaluation{Scope: s}).fill(t.parts, s.Quote)
+}
+
+// Fixed evaluates a template once and for all, from the environment. It refuses one that is meant to
+// vary: one that asks for such as the time, or for a name that is not set without providing for that.
+func (t Template) Fixed() (string, error) {
+	if t.unsettled != "" {
+		return "", fmt.Errorf("this is worked out once, when the flow loads, so it cannot use %s", t.unsettled)
+	}
+	return (&evaluation{needsNames: true}).fill(t.parts, nil)
 }
 
 // Test evaluates a condition. Null is false, and any result but true or false is an error.
@@ -144,5 +113,5 @@ func (t Template) Test(s Scope) (bool, error) {
 	if isTrue := strings.EqualFold(text, "true"); err != nil || isTrue || text == "" || strings.EqualFold(text, "false") {
 		return isTrue, err
 	}
-	return false, fmt.Errorf("%s gives %q, which is neither true nor false", t, text)
+	return false, fmt.Errorf("%s gives %s, which is neither true nor false", function.Excerpt(t.source), function.Excerpt(text))
 }

@@ -75,11 +75,8 @@ func newPut(c putConfig) (processors.Processor, error) {
 
 // leadingAttribute returns the reference that a template starts with, or nil.
 func leadingAttribute(t expr.Template) *expr.Template {
-	text := t.String()
-	for end := range len(text) {
-		if start, err := expr.Compile(text[:end+1]); err == nil && strings.HasPrefix(start.String(), "${") {
-			return &start
-		}
+	if start, _, err := expr.Cut(t.String()); err == nil && strings.HasPrefix(t.String(), "${") {
+		return &start
 	}
 	return nil
 }

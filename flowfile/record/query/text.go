@@ -102,7 +102,7 @@ func nextToken(text string) (t token, rest string, err error) {
 		return quotedText(text)
 	case strings.HasPrefix(text, "${"):
 		t = token{kind: bareValue}
-		t.value, rest, err = expression(text)
+		t.value, rest, err = expr.Cut(text)
 		return t, rest, err
 	case dollarQuote.MatchString(text):
 		tag := dollarQuote.FindString(text)
@@ -146,24 +146,6 @@ func afterComment(text string) (string, error) {
 	return "", errors.New("a comment is not closed")
 }
 
-// expression reads the shortest start of text that is a whole template, so that only package expr need know what one may contain.
-func expression(text string) (t expr.Template, rest string, err error) {
-	for end, tries := 0, 0; tries < maxNesting; tries++ {
-		next := strings.IndexByte(text[end:], '}')
-		if next < 0 {
-			break
-		}
-		end += next + 1
-		if t, err = expr.Compile(text[:end]); err == nil {
-			return t, text[end:], nil
-		}
-	}
-	if err == nil {
-		err = errors.New(`"${" is not closed`)
-	}
-	return t, "", err
-}
-
 func quotedText(text string) (t token, rest string, err error) {
 	var source strings.Builder
 	for rest = text[1:]; !strings.HasPrefix(rest, "'") || strings.HasPrefix(rest, "''"); {
@@ -175,7 +157,7 @@ func quotedText(text string) (t token, rest string, err error) {
 			rest = rest[1:]
 		case rest[0] != '$':
 		case attribute.MatchString(rest) && len(attribute.FindString(rest))%2 == 0:
-			_, after, err := expression(rest)
+			_, after, err := expr.Cut(rest)
 			if err != nil {
 				return t, "", err
 			}
