@@ -9,7 +9,8 @@ import (
 
 type convertConfig struct {
 	processors.RecordIO
-	IncludeEmpty bool `prop:"includeZeroRecordFlowFiles" default:"true" doc:"Whether a FlowFile without records goes on. Otherwise it is dropped."`
+	IncludeEmpty bool   `prop:"includeZeroRecordFlowFiles" default:"true" doc:"Whether a FlowFile without records goes on. Otherwise it is dropped."`
+	Sheets       string `prop:"sheets" panel:"Workbooks" default:"together" choices:"together:One FlowFile for all|apart:One FlowFile each" doc:"With apart and an ExcelReader, each sheet that has records becomes a FlowFile with a schema of its own, named as in orders_March.csv."`
 }
 
 // Convert returns the type ConvertRecord.
@@ -20,9 +21,10 @@ func Convert() *processors.Type {
 		Summary:  "Converts records from one format or schema to another.",
 		Relationships: []processors.Relationship{
 			{Name: processors.Success, Doc: "The converted FlowFile."},
+			{Name: original, When: "sheets=apart", Optional: true, Doc: "The workbook, once all its sheets are converted."},
 			{Name: processors.Failure, Doc: "A FlowFile with a bad record, unchanged."},
 		},
-		Writes: processors.RecordAttributes(),
+		Writes: append(processors.RecordAttributes(), sheetAttributes()...),
 		Example: processors.Example{
 			Doc:      "Turn CSV into JSON lines.",
 			YAML:     "properties:\n  recordWriter:\n    type: JsonRecordSetWriter\n    properties: {outputGrouping: output-oneline}",
@@ -30,6 +32,9 @@ func Convert() *processors.Type {
 		},
 		Pure: true,
 	}, func(c convertConfig) (processors.Processor, error) {
+		if c.Sheets == "apart" {
+			return eachSheet(c.RecordIO)
+		}
 		return processors.EachRecordSet(c.RecordIO, func(_ context.Context, j *processors.RecordJob) error {
 			out := j.Output(processors.Success, j.In.Schema())
 			out.OmitEmpty = !c.IncludeEmpty

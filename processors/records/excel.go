@@ -74,6 +74,11 @@ type excelReader struct {
 }
 
 func (r *excelReader) Source(open record.Opener, f *flowfile.FlowFile) (record.Source, error) {
+	options, err := r.options(f)
+	return excel.NewSource(open, options), err
+}
+
+func (r *excelReader) options(f *flowfile.FlowFile) (excel.ReadOptions, error) {
 	c := r.config
 	options := excel.ReadOptions{
 		ReadOptions: c.sifting(record.ReadOptions{InferDecimals: c.InferDecimals, Times: c.times()}),
@@ -82,7 +87,7 @@ func (r *excelReader) Source(open record.Opener, f *flowfile.FlowFile) (record.S
 	}
 	sheets, err := c.Sheets.Eval(f)
 	if err != nil {
-		return nil, fmt.Errorf("requiredSheets: %w", err)
+		return options, fmt.Errorf("requiredSheets: %w", err)
 	}
 	for name := range strings.SplitSeq(sheets, ",") {
 		if name = strings.TrimSpace(name); name != "" {
@@ -90,10 +95,10 @@ func (r *excelReader) Source(open record.Opener, f *flowfile.FlowFile) (record.S
 		}
 	}
 	if options.StartingRow, err = c.startingRow(f); err != nil {
-		return nil, fmt.Errorf("startingRow: %w", err)
+		return options, fmt.Errorf("startingRow: %w", err)
 	}
 	options.Schema, err = r.schema.get(f)
-	return excel.NewSource(open, options), err
+	return options, err
 }
 
 type excelWriterConfig struct {

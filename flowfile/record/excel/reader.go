@@ -59,6 +59,20 @@ func NewSource(open record.Opener, options ReadOptions) record.Source {
 	})
 }
 
+// Sheets returns the names of the sheets that a source with these options would read.
+func Sheets(open record.Opener, options ReadOptions) (list []string, err error) {
+	content, err := spool.Open(open)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{content: content, options: &options}
+	err = errors.Join(f.chooseSheets(), content.Close())
+	for _, sheet := range f.rest {
+		list = append(list, sheet.name)
+	}
+	return list, err
+}
+
 // A file is one pass over a workbook.
 type file struct {
 	*scan.Input
@@ -76,7 +90,7 @@ type file struct {
 	counts map[string]int64
 }
 
-func (f *file) start() error {
+func (f *file) chooseSheets() error {
 	a, err := openArchive(f.content, f.options.Password)
 	if err != nil {
 		return err
@@ -84,10 +98,15 @@ func (f *file) start() error {
 	if f.book, err = readWorkbook(a); err != nil {
 		return err
 	}
-	if f.rest, err = f.book.choose(f.options.Sheets); err != nil {
+	f.rest, err = f.book.choose(f.options.Sheets)
+	return err
+}
+
+func (f *file) start() error {
+	if err := f.chooseSheets(); err != nil {
 		return err
 	}
-	err = f.nextTable()
+	err := f.nextTable()
 	format := Format{above: int(max(f.options.StartingRow-1, 0))}
 	if f.first != nil {
 		f.Names, format.NoHeader = slices.Clone(f.first.names), f.options.NoHeader
