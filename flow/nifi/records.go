@@ -24,12 +24,20 @@ func recordRules() map[string]rule {
 		maps.Copy(all, defaults)
 		return all
 	}
-	csvFile := rule{environment: []string{"csvFile", "lookupKeyColumn", "lookupValueColumn", "characterSet"}}
+	csvFile := rule{tuning: []string{"Quote Mode"}, environment: []string{"csvFile", "lookupKeyColumn", "lookupValueColumn", "characterSet"}, adapt: func(d *draft) {
+		if d.get("CSV Format", "") != "custom" {
+			d.set("Value Separator", "").set("Quote Character", "").set("Escape Character", "").set("Comment Marker", "").set("Trim Fields", "")
+		}
+	}}
 	return map[string]rule{
-		"QueryRecord":    {tuning: []string{"cache-schema"}, environment: []string{"defaultDecimalPrecision", "defaultDecimalScale"}},
-		"LookupRecord":   {tuning: []string{"record-path-lookup-miss-result-cache-size|Cache Size"}},
-		"MergeRecord":    {environment: []string{"minimumNumberOfRecords", "maximumNumberOfRecords"}},
-		"ValidateRecord": {adapt: schemaAccess},
+		"QueryRecord":  {tuning: []string{"cache-schema"}, environment: []string{"defaultDecimalPrecision", "defaultDecimalScale"}},
+		"LookupRecord": {tuning: []string{"record-path-lookup-miss-result-cache-size|Cache Size"}},
+		"MergeRecord":  {environment: []string{"minimumNumberOfRecords", "maximumNumberOfRecords"}},
+		"ValidateRecord": {adapt: func(d *draft) {
+			// Its name for this strategy is not that of the readers.
+			d.set(strategyKey, strings.Replace(d.get(strategyKey, "reader-schema"), fromRegistry+"-property", fromRegistry, 1))
+			schemaAccess(d)
+		}},
 
 		"AvroSchemaRegistry":          {tuning: []string{"avro-reg-validated-field-names|Validate Field Names", "Validation Strategy"}},
 		"CSVRecordLookupService":      csvFile,
@@ -38,7 +46,7 @@ func recordRules() map[string]rule {
 
 		"AvroReader":     {tuning: caches, adapt: schemaAccess},
 		"JsonPathReader": {tuning: caches, defaults: text(nil), literal: []string{dynamic}, adapt: schemaAccess},
-		"ParquetReader":  {tuning: caches, fixed: map[string][]string{"avro-read-compatibility": {"true"}}},
+		"ParquetReader":  {tuning: caches, fixed: map[string][]string{"avro-read-compatibility": {"true"}, "Avro Add List Element Records": {"true"}}},
 		"CSVReader": {
 			tuning: caches, adapt: csvReader,
 			defaults: text(map[string]string{"valueSeparator": ",", "escapeCharacter": `\`, "treatFirstLineAsHeader": "false"}),
@@ -89,7 +97,7 @@ func recordRules() map[string]rule {
 // schemaAccess drops the settings of the strategies that are not chosen, which NiFi keeps and ignores.
 func schemaAccess(d *draft) {
 	strategy := d.get(strategyKey, "")
-	if strategy == "" && d.get("Schema Registry", "") != "" {
+	if strategy == "" && !d.InfersSchemas && d.get("Schema Registry", "") != "" {
 		// This was the default until NiFi could infer schemas.
 		strategy = fromRegistry
 		d.set(strategyKey, strategy)
@@ -100,7 +108,12 @@ func schemaAccess(d *draft) {
 	if strategy != fromText {
 		d.set(schemaTextKey, "")
 	}
-	d.set("Schema Reference Reader", "").set("Schema Reference Writer", "")
+	if strategy != "schema-reference-reader" {
+		d.set("Schema Reference Reader", "")
+	}
+	if d.get("Schema Write Strategy", "") != "schema-reference-writer" {
+		d.set("Schema Reference Writer", "")
+	}
 }
 
 // csvFormat spells a named format out, and reports whether it is one.

@@ -1,7 +1,6 @@
 package nifi
 
 import (
-	"math"
 	"strconv"
 
 	"github.com/weirflow/weir/processors"
@@ -32,11 +31,8 @@ func successors() map[string]rule {
 			successor: "SplitRecord", relationships: map[string]string{"split": "splits"},
 			fixed: map[string][]string{"Split Strategy": {"Record"}}, adapt: splitAvro,
 		},
-		"ConvertExcelToCSVProcessor": {
-			successor: "SplitRecord", relationships: map[string]string{processors.Success: "splits"}, adapt: excelToCSV,
-			fixed: map[string][]string{"excel-format-values": {"false"}, "excel-format-booleans": {"true", "false"}},
-		},
-		"Base64EncodeContent": {successor: "EncodeContent", adapt: func(d *draft) { d.set("Line Output Mode", "MULTIPLE_LINES") }},
+		"ConvertExcelToCSVProcessor": {successor: "ConvertRecord", adapt: excelToCSV},
+		"Base64EncodeContent":        {successor: "EncodeContent", adapt: func(d *draft) { d.set("Line Output Mode", "MULTIPLE_LINES") }},
 		"HashContent": {successor: "CryptographicHashContent", adapt: func(d *draft) {
 			d.set("Hash Algorithm", d.take("Hash Algorithm", "MD5")).set("attributeName", d.take("Hash Attribute Name", "hash.value"))
 		}},
@@ -72,10 +68,10 @@ func splitAvro(d *draft) {
 	}
 }
 
-// excelToCSV takes SplitRecord for its relationship original.
 func excelToCSV(d *draft) {
-	d.entry.note("the sheets become one FlowFile and not one each, which keeps its filename and lacks the attributes sheetname, numrows and sourcefilename")
-	d.set("Records Per Split", strconv.Itoa(math.MaxInt32))
+	d.entry.note("Format Cell Values is %.60s, but cells are neither raw nor formatted: dates are written in ISO 8601, and truth values as true and false",
+		d.take("excel-format-values", "false"))
+	d.set("sheets", "apart").take("excel-format-booleans", "")
 	reader := d.service("recordReader", "ExcelReader").set(strategyKey, "infer-schema").set("Required Sheets", d.take("extract-sheets", ""))
 	if skipped := d.take("excel-extract-first-row", "0"); skipped != "0" {
 		if n, err := strconv.Atoi(skipped); err == nil {

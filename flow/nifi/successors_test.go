@@ -9,6 +9,7 @@ import (
 	"github.com/weirflow/weir/processors"
 	"github.com/weirflow/weir/processors/all"
 	"github.com/weirflow/weir/processors/proctest"
+	"github.com/weirflow/weir/processors/records"
 )
 
 // run imports a processor with the services that it names, and passes a file through it.
@@ -82,5 +83,17 @@ func TestReadersAndWritersKeepNiFisDefaults(t *testing.T) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
+	}
+}
+
+func TestExcelBecomesCSV(t *testing.T) {
+	const table = "item,price\ntea,2\nrice,0.25\n"
+	book := proctest.New(t, records.Convert(), "properties: {recordWriter: {type: ExcelRecordSetWriter, properties: {sheetName: May}}}").
+		Run(proctest.Named("a.csv", table)).One(t, processors.Success)
+	for properties, want := range map[string]string{"": table, `"excel-extract-first-row": "2", "Value Separator": ";"`: "rice;0.25\n"} {
+		got := run(t, book, component("p", "ConvertExcelToCSVProcessor", properties)).One(t, processors.Success)
+		if got.Content != want || got.Attributes["filename"] != "a_May.csv" {
+			t.Errorf("%s gave %v", properties, got)
+		}
 	}
 }

@@ -18,7 +18,7 @@ type csvLookupConfig struct {
 	Format           string `prop:"csvFormat" default:"default" choices:"default:Default Format|custom:Custom Format|rfc-4180:RFC 4180|excel:Microsoft Excel|tdf:Tab-Delimited" doc:"Other defaults for valueSeparator and trimFields: commas and no trimming for rfc-4180 and excel, and tabs for tdf."`
 	dialect.Marks
 	TrimFields   *bool              `prop:"trimFields" doc:"Whether to trim spaces around unquoted cells. It is on unless csvFormat says otherwise."`
-	CharacterSet processors.Charset `prop:"characterSet" doc:"The file's encoding, if it is not UTF-8 and has no byte order mark."`
+	CharacterSet processors.Charset `prop:"characterSet" aka:"csvutils-character-set" doc:"The file's encoding, if it is not UTF-8 and has no byte order mark."`
 }
 
 // service gives whole records if valueColumn is empty.

@@ -149,9 +149,11 @@ func (r *reader) component(n *node) *Component {
 	for _, list := range []*[]string{&c.Terminated, &c.Schedule.Retried} {
 		*list = slices.Compact(slices.Sorted(slices.Values(*list)))
 	}
-	if bundle := n.child("bundle"); r.isJSON && bundle.word("group") == "org.apache.nifi" {
+	if bundle := n.child("bundle"); bundle.word("group") == "org.apache.nifi" {
 		major, minor := version(bundle.word("version"))
-		r.Generation, c.HasParameters = max(r.Generation, min(major, 2)), major != 1 || minor >= 10
+		if c.InfersSchemas = major > 1 || minor >= 9; r.isJSON {
+			r.Generation, c.HasParameters = max(r.Generation, min(major, 2)), major != 1 || minor >= 10
+		}
 	}
 	c.Properties = r.properties(config)
 	r.components = append(r.components, c)

@@ -56,6 +56,8 @@ type Component struct {
 	Annotation string
 	// HasParameters is false if it predates them, so that "#{" is plain text.
 	HasParameters bool
+	// InfersSchemas says that it is known to come from a NiFi that can.
+	InfersSchemas bool
 	Disabled      bool
 	// IsPublic says that a port is open to other NiFis.
 	IsPublic bool
