@@ -78,7 +78,10 @@ type Label struct {
 	ID, Text, Group string
 	// Size is its width and height.
 	Position, Size *Point
-	Line           int
+	// FontSize is in pixels, and Color is such as "#3fc1d1". Either may be unset.
+	FontSize int
+	Color    string
+	Line     int
 }
 
 // The types of processor that join a group to what is around it.

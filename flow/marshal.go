@@ -80,6 +80,10 @@ func (l Label) value() processors.Value {
 	o.setText("group", l.Group)
 	o.setFilled("position", l.Position.value())
 	o.setFilled("size", l.Size.value())
+	if l.FontSize > 0 {
+		o.setText("fontSize", strconv.Itoa(l.FontSize))
+	}
+	o.setText("color", l.Color)
 	return o.value()
 }
 

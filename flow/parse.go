@@ -166,11 +166,26 @@ func (p *parser) group(id string, v processors.Value) Group {
 
 func (p *parser) label(id string, v processors.Value) Label {
 	where := "label " + id
-	keys := p.pick(where, v, "text", "group", "position", "size")
-	return Label{
+	keys := p.pick(where, v, "text", "group", "position", "size", "fontSize", "color")
+	l := Label{
 		ID: id, Text: p.text(where, "text", keys[0]), Group: p.text(where, "group", keys[1]),
-		Position: p.point(where, keys[2]), Size: p.point(where, keys[3]), Line: v.Line,
+		Position: p.point(where, keys[2]), Size: p.point(where, keys[3]), Color: p.text(where, "color", keys[5]), Line: v.Line,
 	}
+	if size := p.text(where, "fontSize", keys[4]); size != "" {
+		if l.FontSize, _ = strconv.Atoi(size); l.FontSize < 6 || l.FontSize > 200 {
+			p.addf(where, keys[4].Line, "fontSize is a whole number from 6 to 200")
+		}
+	}
+	if l.Color != "" && !IsColor(l.Color) {
+		p.addf(where, keys[5].Line, `color is a # with three or six hexadecimal digits, such as "#3fc1d1"`)
+	}
+	return l
+}
+
+// IsColor reports whether a text can be a label's colour.
+func IsColor(text string) bool {
+	digits, hasMark := strings.CutPrefix(text, "#")
+	return hasMark && (len(digits) == 3 || len(digits) == 6) && strings.Trim(digits, "0123456789abcdefABCDEF") == ""
 }
 
 func (p *parser) point(where string, v processors.Value) *Point {

@@ -265,7 +265,9 @@ func GroupForm(f Flow, id string) templ.Component {
 func LabelForm(f Flow, id string) templ.Component {
 	v := f.Definition.Value().Get("labels").Get(id)
 	return plainForm(sheet{Flow: f, title: "Label", detail: "A note on the canvas", icon: "label", path: "labels", subject: v},
-		textField("text", "", "code", v.Get("text").Text))
+		textField("text", "", "code", v.Get("text").Text),
+		textField("fontSize", "In pixels. Without one it is 13.", "", v.Get("fontSize").Text),
+		textField("color", "Such as #3fc1d1. The label takes a pale or a dark shade of it.", "", v.Get("color").Text))
 }
 
 func plainForm(s sheet, fields ...field) templ.Component {

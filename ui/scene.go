@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/a-h/templ"
 
@@ -16,6 +18,7 @@ import (
 // A scene is what the canvas shows of one group.
 type scene struct {
 	Flow
+	group string
 	// trail leads from the outermost group to this one.
 	trail  []flow.Group
 	steps  []*flow.Step
@@ -39,12 +42,19 @@ type named struct {
 // An edge is a link between the nodes that stand for its ends.
 type edge struct {
 	*flow.Link
-	from, to string
+	from, to, caption string
 }
 
 // Canvas draws a group, or the top of the flow for "". It is nil if there is no such group.
 func Canvas(f Flow, group string) templ.Component {
-	s := &scene{Flow: f}
+	if s := newScene(f, group); s != nil {
+		return sceneView(s)
+	}
+	return nil
+}
+
+func newScene(f Flow, group string) *scene {
+	s := &scene{Flow: f, group: group}
 	d := f.Definition
 	byID, shown := map[string]flow.Group{}, map[string]*groupNode{}
 	for _, g := range d.Groups {
@@ -74,13 +84,60 @@ func Canvas(f Flow, group string) templ.Component {
 		return step.Definition.Group
 	}
 	for _, l := range f.Links {
+		if l.From.Definition.Group != group && shown[l.From.Definition.Group] == nil {
+			continue
+		}
 		if _, level := d.Levels(l.From.Definition); level == group {
-			s.edges = append(s.edges, edge{l, visible(l.From), visible(l.To)})
+			s.edges = append(s.edges, edge{l, visible(l.From), visible(l.To), caption(l, shown)})
 		}
 	}
 	s.labels = slices.DeleteFunc(slices.Clone(d.Labels), func(l flow.Label) bool { return l.Group != group })
-	return sceneView(s)
+	return s
 }
+
+// caption names a link's relationships, and a port that it would otherwise take a look into a group to tell.
+func caption(l *flow.Link, shown map[string]*groupNode) (text string) {
+	if g := shown[l.From.Definition.Group]; g != nil && len(g.outputs) > 1 {
+		text = stepName(l.From)
+	} else if !l.From.Type.Junction {
+		text = strings.Join(l.Relationships, ", ")
+	}
+	if g := shown[l.To.Definition.Group]; g != nil && len(g.inputs) > 1 {
+		text += " → " + stepName(l.To)
+	}
+	return strings.TrimSpace(text)
+}
+
+func (s *scene) description() string {
+	if len(s.trail) > 0 {
+		return s.trail[len(s.trail)-1].Description
+	}
+	return s.Definition.Description
+}
+
+var plainFunnel = regexp.MustCompile(`^funnel(-\d+)?$`)
+
+// shapeOf returns a node's classes. A funnel whose name says nothing is a small circle.
+func shapeOf(s *flow.Step) string {
+	switch {
+	case !s.Type.Junction:
+		return ""
+	case s.Type.Type == "Funnel" && plainFunnel.MatchString(stepName(s)):
+		return "junction round"
+	}
+	return "junction"
+}
+
+// isLong reports whether a name needs smaller letters and two lines. Ports and funnels are narrower than other nodes.
+func isLong(name, iconName string) bool {
+	fits := 18
+	if iconName == "structure" || strings.HasSuffix(iconName, "port") {
+		fits = 14
+	}
+	return utf8.RuneCountInString(name) > fits
+}
+
+func typeName(s *flow.Step) string { return strings.TrimPrefix(s.Type.Type, flow.Placeholder) }
 
 // add does nothing for a group that is not shown.
 func (g *groupNode) add(s *flow.Step) {
@@ -158,9 +215,12 @@ func whyInvalid(s *flow.Step) (short, full string) {
 	}
 	first := s.Problems[0]
 	short, _, _ = strings.Cut(first.Message, ";")
-	if strings.HasPrefix(short, "it is required") {
+	switch {
+	case typeName(s) != s.Type.Type:
+		short = "a placeholder, which cannot run"
+	case strings.HasPrefix(short, "it is required"):
 		short = title(first.Property) + " is required"
-	} else if first.Property != "" {
+	case first.Property != "":
 		short = first.Property + ": " + short
 	}
 	return capitalized(strings.TrimPrefix(short, "the relationship ")), strings.Join(lines, "\n")

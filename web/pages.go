@@ -1,14 +1,19 @@
 package web
 
 import (
+	"errors"
 	"net/http"
 	"strconv"
 
 	"github.com/a-h/templ"
 
+	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flow/importer"
 	"github.com/weirflow/weir/templates"
 	"github.com/weirflow/weir/ui"
 )
+
+const importPart = "/parts/import"
 
 func (s *Server) addPages(mux *http.ServeMux) {
 	mux.HandleFunc("GET /{$}", s.flowPage)
@@ -37,6 +42,7 @@ func (s *Server) addPages(mux *http.ServeMux) {
 		})
 	}
 	mux.HandleFunc("GET /parts/sample/{id}", s.samplePart)
+	mux.HandleFunc("POST "+importPart, s.importReport)
 }
 
 func (s *Server) flow() ui.Flow {
@@ -83,6 +89,23 @@ func (s *Server) datasetsPage(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	s.render(w, r, http.StatusOK, ui.DatasetsPage(s.viewer(r), datasets))
+}
+
+// importReport has no content for a file that is not another tool's, such as a flow file.
+func (s *Server) importReport(w http.ResponseWriter, r *http.Request) {
+	proposed := ui.Flow{Registry: s.config.Registry}
+	d, report, err := s.api.Convert(r.URL.Query().Get("filename"), r.Body)
+	if err == nil {
+		proposed.Plan, err = flow.Draft(d, proposed.Registry)
+	}
+	switch {
+	case errors.Is(err, importer.ErrUnknown):
+		w.WriteHeader(http.StatusNoContent)
+	case err != nil:
+		s.writeError(w, err)
+	default:
+		s.render(w, r, http.StatusOK, ui.ImportReport(proposed, report, s.flow().Definition))
+	}
 }
 
 func (s *Server) samplePart(w http.ResponseWriter, r *http.Request) {

@@ -100,8 +100,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("Cache-Control", "no-store")
-	if !strings.HasPrefix(r.URL.Path, "/api/") {
-		// The API's routes have limits of their own.
+	if !strings.HasPrefix(r.URL.Path, "/api/") && r.URL.Path != importPart {
+		// Those routes have limits of their own.
 		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
 	}
 	s.handler.ServeHTTP(w, r)

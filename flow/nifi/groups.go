@@ -107,9 +107,9 @@ func (im *importer) convert(s *scope) {
 	for _, c := range s.Connections {
 		im.connect(s, c)
 	}
-	for _, l := range s.Labels {
-		position, size := s.sheet.label(l)
-		im.Labels = append(im.Labels, flow.Label{ID: im.ids.unique("label"), Text: l.Text, Group: s.id, Position: position, Size: size})
+	for _, l := range s.sheet.labels(s.Labels) {
+		l.ID, l.Group = im.ids.unique("label"), s.id
+		im.Labels = append(im.Labels, l)
 	}
 }
 

@@ -5,6 +5,7 @@ package pipeline
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -120,6 +121,11 @@ func (im *importer) addNode(n processors.Value) {
 	}
 	if err == nil {
 		im.checkDataset(p)
+	}
+	if endpoint, err := url.Parse(n.Get("parameters").Get("endpoint").Text); err == nil && endpoint.Host != "" {
+		im.report.Warnings = append(im.report.Warnings, flow.Warning{
+			Kind: flow.ContactsHosts, Component: p.ID, Hosts: []string{endpoint.Host}, Text: fmt.Sprintf("%s (%s) contacts %s", p.ID, kind, endpoint.Host),
+		})
 	}
 	im.add(p, notes)
 }

@@ -45,3 +45,4 @@ labels:
     text: Daily
     position: [400, 0]
     size: [160, 80]
+    fontSize: 12

@@ -7,7 +7,7 @@ import { tell } from "./prompts.js";
 
 /**
  * Sends a request such as "POST flow/start". It never throws: detail says what went wrong.
- * @param {string} line the method, and the path below /api/v1/
+ * @param {string} line the method, and a path that lies below /api/v1/ unless it starts with a slash
  * @param {object} [body] a Blob is sent as it is, and anything else as JSON
  * @param {AbortSignal} [signal]
  * @returns {Promise<Answer>}
@@ -16,7 +16,7 @@ export async function request(line, body, signal) {
   const [method, path] = line.split(" ");
   const headers = { "X-CSRF-Token": find(".app").dataset.csrf ?? "", "Content-Type": body instanceof Blob ? "application/octet-stream" : "application/json" };
   try {
-    const response = await fetch(`/api/v1/${path}`, { method, headers, signal, body: body instanceof Blob ? body : JSON.stringify(body) });
+    const response = await fetch(path?.startsWith("/") ? path : `/api/v1/${path}`, { method, headers, signal, body: body instanceof Blob ? body : JSON.stringify(body) });
     if (response.status === 401) location.assign("/login");
     const text = await response.text();
     const isProblem = response.headers.get("Content-Type")?.includes("problem");

@@ -7,11 +7,12 @@ import { edit, redo, undo } from "./edits.js";
 import { openForm } from "./form.js";
 import { grid, on } from "./geometry.js";
 import { edgeOf, itemOf, mover } from "./gestures.js";
+import { importFlow } from "./importing.js";
 import { arrange } from "./layout.js";
 import { pick } from "./picker.js";
 import { enter, positionsOf, scene } from "./scene.js";
 import { onlyEdge, onlyItem, select, selectedIDs, selectedItems } from "./selection.js";
-import { chooseFile, download, duplicate, importFlow, remove, upload } from "./transfer.js";
+import { chooseFile, download, duplicate, remove, upload } from "./transfer.js";
 import { canvas, centreOn, fit, zoom } from "./viewport.js";
 
 function configure() {

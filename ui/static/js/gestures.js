@@ -4,8 +4,9 @@ import { pathOf } from "./api.js";
 import { add, aimAtConnection, connect, freeCorner, insert } from "./building.js";
 import { closest, controlIn, find, findAll } from "./dom.js";
 import { edit } from "./edits.js";
-import { around, overlap, route, snap, withBend } from "./geometry.js";
-import { draw, drawEdge, positionsOf, scene, sync } from "./scene.js";
+import { around, overlap, snap } from "./geometry.js";
+import { route, withBend } from "./routes.js";
+import { draw, positionsOf, scene, sync } from "./scene.js";
 import { onlyEdge, select, selectedIDs, selectedItems, showBends } from "./selection.js";
 import { canvas, pan, pointAt } from "./viewport.js";
 
@@ -160,7 +161,7 @@ const bending = (edge, index) => ({
   move(event) {
     const { x, y } = pointAt(event);
     edge.bends[index] = { x: snap(x), y: snap(y) };
-    drawEdge(edge);
+    draw([], [edge]);
     showBends();
   },
   drop: () => edit("POST flow/move", { bends: bendsOf([edge]) }),

@@ -4,9 +4,7 @@ import { request } from "./api.js";
 import { ask } from "./prompts.js";
 
 /** @typedef {{where: string, property?: string, message: string}} Problem */
-/** @typedef {{name: string, notes: string[]}} Converted */
-/** @typedef {{processors: Converted[], services: Converted[], todo: string[]}} Report */
-/** @typedef {{revision: number, created?: string[], problems: Problem[], report?: Report}} Edited */
+/** @typedef {{revision: number, created?: string[], problems: Problem[]}} Edited */
 
 /**
  * The revisions that this tab can revert. They outlast a reload.

@@ -1,4 +1,4 @@
-// Moving flows and files in and out: the clipboard, exports, imports and uploads.
+// Moving flows and files in and out: the clipboard, exports, drops and uploads.
 
 import { pathOf, request, send } from "./api.js";
 import { freeCorner, placeAt } from "./building.js";
@@ -6,14 +6,12 @@ import { closest, debounced, find, make } from "./dom.js";
 import { edit } from "./edits.js";
 import { around } from "./geometry.js";
 import { edgeOf } from "./gestures.js";
-import { ask, tell } from "./prompts.js";
+import { importFlow } from "./importing.js";
+import { tell } from "./prompts.js";
 import { scene } from "./scene.js";
 import { selectedEdges, selectedItems } from "./selection.js";
-import { canvas, fit, pointAt } from "./viewport.js";
+import { canvas, pointAt } from "./viewport.js";
 
-/** @typedef {import("./geometry.js").Point} Point */
-
-const maxFlowFile = 16 << 20;
 const idsSelected = () => selectedItems().map(({ id }) => id);
 
 /**
@@ -85,31 +83,6 @@ export function chooseFile() {
   input.value = "";
   input.click();
   return new Promise((resolve) => (input.onchange = input.oncancel = () => resolve(input.files?.[0])));
-}
-
-/**
- * @param {File | undefined} file
- * @param {Point} corner
- */
-export async function importFlow(file, corner) {
-  if (!file) return;
-  if (file.size > maxFlowFile || !/\.(ya?ml|json)$/i.test(file.name)) {
-    return tell(`${file.name} is not a flow file of at most 16 MB. To send data into the flow, drop it on a connection.`);
-  }
-  const answer = scene.index.length ? await ask(`Import ${file.name}`, "Add it to this flow, or replace the flow with it? Either can be undone.", "Add", "Replace") : "Replace";
-  const edited = answer && (await edit("POST flow/import", { yaml: await file.text(), filename: file.name, replace: answer === "Replace", ...placeAt(corner) }));
-  if (edited && answer === "Replace") fit();
-  if (edited && edited.report) showReport(file.name, edited.report);
-}
-
-/**
- * @param {string} filename
- * @param {import("./submit.js").Report} report
- */
-function showReport(filename, { processors, services, todo }) {
-  const lines = [...[...processors, ...services].flatMap(({ name, notes }) => notes.map((note) => `${name}: ${note}`)), ...todo];
-  if (lines.length) ask(`${filename} is imported, with things left to do`, make("ul", { className: "report" }, ...lines.map((line) => make("li", {}, line))));
-  else tell(`${filename} is imported in full.`);
 }
 
 /**

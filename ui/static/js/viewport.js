@@ -60,10 +60,21 @@ export function centreOn({ x, y }, scale = view.scale) {
 }
 
 export function fit() {
+  fitRightOf(0);
+  const { left, right, top, bottom } = find(".controls").getBoundingClientRect();
+  const covered = around([pointAt({ clientX: left, clientY: top }), pointAt({ clientX: right, clientY: bottom })]);
+  if (canvas.clientWidth > 4 * (right - left) && [...scene.items.values()].some((item) => overlap(item, covered))) fitRightOf(right - left);
+}
+
+/** @param {number} left how much of the canvas to leave free */
+function fitRightOf(left) {
   const margin = 40;
   const area = extent() ?? { x: 0, y: 0, width: 600, height: 300 };
-  const scale = Math.min(1, (canvas.clientWidth - 2 * margin) / area.width, (canvas.clientHeight - 2 * margin) / area.height);
-  centreOn({ x: area.x + area.width / 2, y: area.y + area.height / 2 }, Math.max(leastScale, scale));
+  const about = find("#about").offsetHeight;
+  const scale = Math.max(leastScale, Math.min(1, (canvas.clientWidth - 2 * margin - left) / area.width, (canvas.clientHeight - 2 * margin - about) / area.height));
+  // It moves off the middle only as far as the description needs.
+  const lowered = Math.max(0, margin + about - (canvas.clientHeight - area.height * scale) / 2);
+  centreOn({ x: area.x + area.width / 2 - left / 2 / scale, y: area.y + area.height / 2 - lowered / scale }, scale);
 }
 
 /**

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weirflow/weir/flow"
 	"github.com/weirflow/weir/flow/engine"
+	"github.com/weirflow/weir/flow/importer"
 	"github.com/weirflow/weir/flowfile/repo"
 	"github.com/weirflow/weir/processors"
 	"github.com/weirflow/weir/web/internal/editor"
@@ -46,6 +47,7 @@ func (a *API) Register(mux *http.ServeMux) {
 	a.huma = humago.New(mux, config)
 	a.addRunning()
 	a.addFlow()
+	a.addImports()
 	a.addEdits()
 	a.addHistory()
 	a.addDatasets()
@@ -58,9 +60,12 @@ func (a *API) Register(mux *http.ServeMux) {
 }
 
 // route registers a handler for a pattern such as "GET /status".
-func route[I, O any](a *API, pattern, id, summary string, handle func(context.Context, *I) (*O, error)) {
+func route[I, O any](a *API, pattern, id, summary string, handle func(context.Context, *I) (*O, error), options ...func(*huma.Operation)) {
 	method, path, _ := strings.Cut(pattern, " ")
 	operation := huma.Operation{OperationID: id, Method: method, Path: prefix + path, Summary: summary, MaxBodyBytes: 2 * flow.MaxSize}
+	for _, option := range options {
+		option(&operation)
+	}
 	huma.Register(a.huma, operation, func(ctx context.Context, in *I) (*O, error) {
 		out, err := handle(ctx, in)
 		if err != nil {
@@ -68,6 +73,11 @@ func route[I, O any](a *API, pattern, id, summary string, handle func(context.Co
 		}
 		return out, nil
 	})
+}
+
+// takesFile says in the OpenAPI document that a POST reads its body as it is.
+func (a *API) takesFile(path string) {
+	a.huma.OpenAPI().Paths[prefix+path].Post.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{"application/octet-stream": {}}}
 }
 
 func is[E error](err error) bool {
@@ -79,7 +89,7 @@ func is[E error](err error) bool {
 func (a *API) Explain(err error) huma.StatusError {
 	status := http.StatusUnprocessableEntity
 	switch {
-	case is[editor.Refusal](err), is[flow.Problems](err), errors.Is(err, engine.ErrInvalid):
+	case is[editor.Refusal](err), is[flow.Problems](err), errors.Is(err, engine.ErrInvalid), errors.Is(err, importer.ErrUnknown):
 	case is[editor.NotFound](err), errors.Is(err, engine.ErrNotFound), errors.Is(err, repo.ErrNoDataset):
 		status = http.StatusNotFound
 	case is[editor.Conflict](err), errors.Is(err, repo.ErrDatasetExists):

@@ -1,13 +1,9 @@
 package api
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"strconv"
 
-	"github.com/weirflow/weir/flow"
-	"github.com/weirflow/weir/flow/importer"
 	"github.com/weirflow/weir/processors"
 	"github.com/weirflow/weir/templates"
 	"github.com/weirflow/weir/web/internal/editor"
@@ -32,15 +28,6 @@ type Selection struct {
 	IDs []string `json:"ids,omitempty" doc:"The processors, groups and labels. None is the whole flow."`
 }
 
-// Import brings in a flow file.
-type Import struct {
-	Edit
-	Place
-	YAML     string `json:"yaml" doc:"A flow file, or anything that weir import reads."`
-	Filename string `json:"filename,omitempty" doc:"Names it in messages, and names an imported flow that has no name."`
-	Replace  bool   `json:"replace,omitempty" doc:"Replace the flow, instead of adding to it."`
-}
-
 // ExampleFlow is an embedded flow. Its name keeps it apart from a processor's example in the OpenAPI document.
 type ExampleFlow templates.Example
 
@@ -59,7 +46,6 @@ func (a *API) addFlow() {
 	route(a, "POST /flow/export", "export", "Get a selection as a flow file", func(_ context.Context, in *JSON[Selection]) (*File, error) {
 		return a.export(in.Body.IDs)
 	})
-	route(a, "POST /flow/import", "import", "Add a flow file or another tool's flow to the flow, or replace the flow with it", a.importFlow)
 	route(a, "GET /types", "types", "List the types of processor and service", func(context.Context, *struct{}) (*JSON[[]*processors.Type], error) {
 		return &JSON[[]*processors.Type]{a.Registry.Types()}, nil
 	})
@@ -71,30 +57,6 @@ func (a *API) addFlow() {
 		return &JSON[[]ExampleFlow]{list}, nil
 	})
 	editOne(a, "POST /examples/{id}/open", "open-example", "Replace the flow with an example, and write its sample data", a.openExample)
-}
-
-func (a *API) importFlow(ctx context.Context, in *JSON[Import]) (*JSON[Edited], error) {
-	b := in.Body
-	name := cmp.Or(b.Filename, "the flow file")
-	d, report, err := importer.Import(name, []byte(b.YAML), a.Registry)
-	if errors.Is(err, importer.ErrUnknown) {
-		d, err = flow.Parse(name, []byte(b.YAML))
-	}
-	if err != nil {
-		return nil, err
-	}
-	edited, err := a.apply(ctx, b.Edit, func(c *editor.Change) error {
-		if !b.Replace {
-			return c.Paste(d, b.Group, b.Position.point())
-		}
-		c.Replace(d, "Load a flow file")
-		c.IsNewFlow = true
-		return nil
-	})
-	if err == nil {
-		edited.Body.Report = report
-	}
-	return edited, err
 }
 
 func (a *API) export(ids []string) (_ *File, err error) {

@@ -88,9 +88,7 @@ func (a *API) addRunning() {
 		id, err := e.Inject(in.ID, in.Filename, in.content)
 		return &JSON[Uploaded]{Uploaded{id}}, err
 	})
-	a.huma.OpenAPI().Paths[prefix+"/connections/{id}/flowfiles"].Post.RequestBody = &huma.RequestBody{
-		Content: map[string]*huma.MediaType{"application/octet-stream": {}},
-	}
+	a.takesFile("/connections/{id}/flowfiles")
 	route(a, "DELETE /orphans/{id}", "drop-orphans", "Drop the FlowFiles of a queue that the flow no longer has", func(_ context.Context, in *ByID) (*JSON[Count], error) {
 		dropped, err := e.DropOrphans(in.ID)
 		return &JSON[Count]{Count{dropped}}, err

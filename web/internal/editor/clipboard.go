@@ -183,8 +183,14 @@ func (c *Change) renameParameter(d *flow.Definition) bool {
 	} else {
 		return false
 	}
+	rename(d, clashing, func(name string) bool { return hasParameter(c.Definition, name) })
+	return true
+}
+
+// rename gives one of d's parameters or secrets a name that is free both there and elsewhere.
+func rename(d *flow.Definition, clashing *flow.Parameter, isTaken func(name string) bool) {
 	old := clashing.Name
-	clashing.Name = freeName(old, func(name string) bool { return hasParameter(c.Definition, name) || hasParameter(d, name) })
+	clashing.Name = freeName(old, func(name string) bool { return isTaken(name) || hasParameter(d, name) })
 	reference := regexp.MustCompile(`#\{\s*['"]?` + regexp.QuoteMeta(old) + `['"]?\s*\}`)
 	replace := func(text *string) { *text = reference.ReplaceAllLiteralString(*text, "#{"+clashing.Name+"}") }
 	for j := range d.Parameters {
@@ -203,7 +209,6 @@ func (c *Change) renameParameter(d *flow.Definition) bool {
 		walk(connection.BackPressure, replace)
 		walk(connection.Queue, replace)
 	}
-	return true
 }
 
 func (c *Change) renameService(d *flow.Definition) bool {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 func (r *reader) item(n *node) Item {
@@ -85,7 +86,17 @@ func (r *reader) group(n *node, parent *Group, depth int) *Group {
 }
 
 func (r *reader) label(n *node) *Label {
-	return &Label{Item: r.item(n), Text: n.text("label", "value"), Size: point(cmp.Or(n.child("size"), n), "width", "height")}
+	l := &Label{Item: r.item(n), Text: n.text("label", "value"), Size: point(cmp.Or(n.child("size"), n), "width", "height")}
+	style := map[string]string{}
+	for _, p := range r.pairs(n.child("style")) {
+		style[p.Key] = p.Value
+	}
+	for _, entry := range n.child("styles").all("style") {
+		style[entry.text("name")] = entry.value
+	}
+	l.Color = style["background-color"]
+	l.FontSize, _ = strconv.Atoi(strings.TrimSuffix(style["font-size"], "px"))
+	return l
 }
 
 func (r *reader) connection(n *node) *Connection {

@@ -121,8 +121,10 @@ type End struct {
 // A Label is a note on the canvas.
 type Label struct {
 	Item
-	Text string
-	Size Point
+	Text, Color string
+	Size        Point
+	// FontSize is in pixels, or 0.
+	FontSize int
 }
 
 // A Context is a parameter context.
