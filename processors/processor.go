@@ -35,6 +35,12 @@ type Flusher interface {
 	Flush(ctx context.Context, s Session) error
 }
 
+// A Balancer is a Processor that can pass over its full relationships. Back pressure stops it only when all are full.
+type Balancer interface {
+	// Balance is called in place of Process. hasRoom says whether a relationship takes another FlowFile.
+	Balance(ctx context.Context, s Session, hasRoom func(relationship string) bool) error
+}
+
 // Each returns a Processor that calls handle for one FlowFile after another. It
 // takes as many per commit as the engine allows.
 func Each(handle func(ctx context.Context, s Session, f *flowfile.FlowFile) error) Processor {
@@ -64,10 +70,11 @@ type Example struct {
 	// YAML is the processor's entry in a flow file, without its type.
 	YAML string `json:"yaml"`
 	// Filename and Input make the FlowFile that goes in. Output is the content of the first
-	// FlowFile for the first relationship.
-	Filename string `json:"filename,omitempty"`
-	Input    string `json:"input,omitempty"`
-	Output   string `json:"output,omitempty"`
+	// FlowFile for Relationship, which is the first one if empty.
+	Filename     string `json:"filename,omitempty"`
+	Input        string `json:"input,omitempty"`
+	Output       string `json:"output,omitempty"`
+	Relationship string `json:"relationship,omitempty"`
 }
 
 // A Spec describes a type of processor. For a service only the first four fields apply.
@@ -94,6 +101,8 @@ type Spec struct {
 	Serial bool `json:"serial,omitempty"`
 	// SerialWhen, as "key=a|b", makes it Serial while a property has one of those choices.
 	SerialWhen string `json:"serialWhen,omitempty"`
+	// Watches gives a Serial processor a session when it starts, even without input, in which it can call Keeper.Wake.
+	Watches bool `json:"-"`
 	// Junction marks a funnel or a port. It always runs, and while it leads nowhere its input waits.
 	Junction bool `json:"junction,omitempty"`
 	// Every is the default time between runs.

@@ -231,7 +231,7 @@ func (p *Property) parseNumber(text string) (int64, error) {
 		d, err := parseDuration(text)
 		return int64(d), err
 	case SizeKind:
-		size, err := parseSize(text)
+		size, err := ParseSize(text)
 		return int64(size), err
 	}
 	n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)

@@ -2,6 +2,7 @@ package processors
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/weirflow/weir/flowfile/names"
@@ -22,7 +23,11 @@ type Relationship struct {
 	Optional bool `json:"optional,omitempty"`
 	// When, as "key=a|b", makes it exist only while a property has one of those choices.
 	When string `json:"when,omitempty"`
+	// Count is the key of a whole number. It makes this stand for so many relationships, named from 1.
+	Count string `json:"count,omitempty"`
 }
+
+const maxNumbered = 1000
 
 // configured returns the type with the relationships that a component's settings give it.
 // It needs no valid settings, so that a half-filled form can be connected.
@@ -32,6 +37,9 @@ func (d *decoder) configured(t *Type, c Component) *Type {
 		return !conditional || names.Index(d.choice(t, c, key), splitTag(choices)) >= 0
 	}
 	declared := slices.DeleteFunc(slices.Clone(t.Relationships), func(r Relationship) bool { return !holds(r.When) })
+	if i := slices.IndexFunc(declared, func(r Relationship) bool { return r.Count != "" }); i >= 0 {
+		declared = slices.Replace(declared, i, i+1, d.numbered(t, c, declared[i])...)
+	}
 	own := *t
 	own.Serial = t.Serial || t.SerialWhen != "" && holds(t.SerialWhen)
 	var list []Relationship
@@ -46,8 +54,25 @@ func (d *decoder) configured(t *Type, c Component) *Type {
 			list = append(list, Relationship{Name: s.Key, Doc: t.Routes})
 		}
 	}
-	own.Relationships = append(list, declared...)
+	own.Relationships = slices.Concat(list, declared)
 	return &own
+}
+
+func (d *decoder) numbered(t *Type, c Component, r Relationship) (list []Relationship) {
+	count := 1
+	for _, s := range c.Properties {
+		if FindProperty(t.Properties, s.Key) != FindProperty(t.Properties, r.Count) {
+			continue
+		}
+		text, _ := d.Expand(s.Value.Text)
+		if count, _ = strconv.Atoi(strings.TrimSpace(text)); count > maxNumbered {
+			d.problem(s.Value.Line, r.Count, "%d is too many; the most is %d", count, maxNumbered)
+		}
+	}
+	for n := range min(max(count, 1), maxNumbered) {
+		list = append(list, Relationship{Name: strconv.Itoa(n + 1), Doc: r.Doc})
+	}
+	return list
 }
 
 // choice returns the value of a property with choices, or its default if it has none that is right.

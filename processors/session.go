@@ -9,6 +9,12 @@ import (
 	"github.com/weirflow/weir/flowfile/history"
 )
 
+// A Store is state, with the methods that a Session has for its own.
+type Store interface {
+	State(key string) ([]byte, error)
+	SetState(key string, value []byte)
+}
+
 // A Session is one transaction of a processor. The FlowFiles that it takes and
 // makes, and the state that it sets, are committed together or not at all.
 //
@@ -43,6 +49,8 @@ type Session interface {
 	Requeue(f *flowfile.FlowFile)
 	// Penalize makes f wait for the schedule's penalty, in whichever queue it goes to.
 	Penalize(f *flowfile.FlowFile)
+	// Postpone is Penalize until a given time.
+	Postpone(f *flowfile.FlowFile, until time.Time)
 	// Wants reports whether the flow has a use for a relationship. It is false
 	// only for an optional one that is left out, whose FlowFiles need not be made.
 	Wants(relationship string) bool
@@ -58,6 +66,9 @@ type Session interface {
 	SetState(key string, value []byte)
 	// Count adds to one of the processor's counters if the session commits. They appear in the status, and start at 0 with the engine.
 	Count(name string, delta int64)
+	// Shared returns state that all processors know by a name, and that commits with the
+	// session. A session can use one, and has it to itself until it ends.
+	Shared(name string) (Store, error)
 	// History gives change a history of a dataset, which is named WORKSPACE/NAME and
 	// shared by all processors. If change returns nil, what it added commits with the
 	// session; it also returns how many records that stands for. With create, a dataset that
@@ -73,6 +84,8 @@ type Session interface {
 	// after d, whatever the schedule, and a single run waits for it.
 	Continue(d time.Duration)
 
+	// ProcessorID returns the id that the flow gives the processor.
+	ProcessorID() string
 	// Log returns the processor's logger. Warnings and errors also appear in the browser.
 	Log() *slog.Logger
 	// TempDir returns a folder on the data folder's disk for scratch files. It is emptied at every start.

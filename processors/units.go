@@ -41,7 +41,8 @@ func parseQuantity(text string, scale func(unit string) float64) (int64, bool) {
 	return int64(math.Round(amount * factor)), (factor > 0 || amount == 0 && parts[2] == "") && amount*factor < math.MaxInt64
 }
 
-func parseSize(text string) (Size, error) {
+// ParseSize reads such as "10 MB".
+func ParseSize(text string) (Size, error) {
 	n, ok := parseQuantity(text, func(unit string) float64 {
 		for i, known := range sizeUnits {
 			if strings.EqualFold(strings.Replace(unit, "ib", "b", 1), known) {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -50,6 +51,9 @@ func (s *session) commit() (err error) {
 		for key, value := range s.state {
 			c.SetState(statePrefix+s.node.id, key, value)
 		}
+		if s.shared != nil {
+			s.shared.apply(c)
+		}
 		if s.dataset != nil {
 			s.dataset.Apply(c)
 		}
@@ -62,7 +66,7 @@ func (s *session) commit() (err error) {
 	for _, it := range s.items {
 		switch {
 		case it.fate == requeued && it.penalized:
-			s.engine.repo.Penalize(it.entry, now.Add(max(s.wiring.Schedule.Penalty, firstDelay)))
+			s.engine.repo.Penalize(it.entry, cmp.Or(it.postponed, now.Add(max(s.wiring.Schedule.Penalty, firstDelay))))
 			s.moved = true
 		case it.fate == requeued:
 			back = append(back, it.entry)
@@ -166,7 +170,7 @@ func (s *session) apply(r *recorder) {
 		}
 		// A failure that loops back would otherwise be tried again at once, for ever.
 		if it.penalized || it.failure != nil && l.InLoop() {
-			entry.NotBefore = r.now.Add(s.wiring.Schedule.Penalty)
+			entry.NotBefore = cmp.Or(it.postponed, r.now.Add(s.wiring.Schedule.Penalty))
 		}
 		r.Add(l.queue, entry)
 		s.fed[l] = true

@@ -234,6 +234,8 @@ func (e *Engine) nextWork(n *node, now time.Time) (due time.Time, has bool) {
 func (e *Engine) alarm(n *node) time.Time {
 	if e.once {
 		return time.Time{}
+	} else if n.Type.Watches && !n.shelf.hasWoken {
+		return time.Unix(0, 0)
 	}
 	return n.shelf.alarm
 }

@@ -25,6 +25,7 @@ const (
 	// Names in the repository. A flow's ids have no slash, so none can clash with these.
 	quarantinePrefix = "quarantine/"
 	statePrefix      = "processor/"
+	sharedPrefix     = "shared/"
 	runningScope     = "engine/running"
 )
 
@@ -68,6 +69,8 @@ type Engine struct {
 	links   []*link
 	// expired counts by connection.
 	expired map[string]int64
+	// sharedLocks has a token in it while a session uses the shared state of that name.
+	sharedLocks map[string]chan struct{}
 	// once marks a single run, and closing that all processors are being stopped.
 	once, closing bool
 	// lastPause is when a source last lacked disk space.
@@ -80,7 +83,10 @@ type Engine struct {
 func New(r *repo.Repo, options Options) *Engine {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	options.MinFree = cmp.Or(options.MinFree, DefaultMinFree)
-	return &Engine{repo: r, options: options, wake: make(chan struct{}, 1), expired: map[string]int64{}, plan: &flow.Plan{Definition: &flow.Definition{}}}
+	return &Engine{
+		repo: r, options: options, wake: make(chan struct{}, 1), plan: &flow.Plan{Definition: &flow.Definition{}},
+		expired: map[string]int64{}, sharedLocks: map[string]chan struct{}{},
+	}
 }
 
 // Plan returns the flow, which the caller must not change.

@@ -167,12 +167,24 @@ func (r room) within(l *link) room {
 	return r
 }
 
-// roomAhead leaves out the links inside a loop. If those could stop a processor,
+// roomAhead is how much the processor may put out. A Balancer keeps count by relationship itself.
+func (w *wiring) roomAhead(once bool) room {
+	if _, balances := w.Processor.(processors.Balancer); balances {
+		for _, r := range w.Type.Relationships {
+			if !roomIn(w.routes[r.Name], once).none() {
+				return unlimited
+			}
+		}
+	}
+	return roomIn(w.out, once)
+}
+
+// roomIn leaves out the links inside a loop. If those could stop a processor,
 // a loop whose queues are all full would never move again. For a single run it also leaves
 // out those to a dead end, which is where that run's results are.
-func (w *wiring) roomAhead(once bool) room {
+func roomIn(links []*link, once bool) room {
 	r := unlimited
-	for _, l := range w.out {
+	for _, l := range links {
 		if !l.InLoop() && (!once || !l.To.IsDeadEnd()) {
 			r = r.within(l)
 		}

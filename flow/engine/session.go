@@ -45,6 +45,7 @@ type item struct {
 	relationship string
 	failure      error
 	penalized    bool
+	postponed    time.Time
 	received     string
 	sent         []string
 	writer       *contentWriter
@@ -85,6 +86,7 @@ type session struct {
 	byFile      map[*flowfile.FlowFile]*item
 	state       map[string][]byte
 	counted     []count
+	shared      *sharedState
 	dataset     *repo.DatasetUse
 	datasetName string
 	afterCommit []func() error
@@ -281,6 +283,11 @@ func (s *session) Requeue(f *flowfile.FlowFile) {
 
 func (s *session) Penalize(f *flowfile.FlowFile) { s.item(f).penalized = true }
 
+func (s *session) Postpone(f *flowfile.FlowFile, until time.Time) {
+	it := s.item(f)
+	it.penalized, it.postponed = true, until
+}
+
 func (s *session) Received(f *flowfile.FlowFile, address string) { s.item(f).received = address }
 
 func (s *session) Sent(f *flowfile.FlowFile, address string) {
@@ -322,5 +329,6 @@ func (s *session) Yield(d time.Duration) {
 }
 
 func (s *session) Continue(d time.Duration) { s.continues = &d }
+func (s *session) ProcessorID() string      { return s.node.id }
 func (s *session) Log() *slog.Logger        { return s.node.log }
 func (s *session) TempDir() string          { return s.engine.repo.TempDir() }

@@ -22,6 +22,8 @@ type shelf struct {
 	bytes int64
 	// alarm is when the processor wants a session without input, or zero.
 	alarm time.Time
+	// hasWoken says that the processor has set that at least once.
+	hasWoken bool
 }
 
 func (h *shelf) put(items []*item) {
@@ -77,7 +79,7 @@ func (s *session) Recall(files ...*flowfile.FlowFile) {
 func (s *session) Wake(at time.Time) {
 	s.engine.mu.Lock()
 	defer s.engine.mu.Unlock()
-	s.node.shelf.alarm = at
+	s.node.shelf.alarm, s.node.shelf.hasWoken = at, true
 }
 
 // setAsideKept takes the kept items out of what the session commits.

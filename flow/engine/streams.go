@@ -33,8 +33,11 @@ func (s *session) closeStreams() {
 	}
 }
 
-// releaseContent ends the session's holds on what it wrote, and on its dataset. A commit has taken its own by then.
+// releaseContent ends the session's holds on what it wrote, on shared state and on its dataset. A commit has taken its own by then.
 func (s *session) releaseContent() {
+	if s.shared != nil {
+		<-s.shared.lock
+	}
 	if s.dataset != nil {
 		s.dataset.Close()
 	}

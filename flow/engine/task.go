@@ -85,6 +85,8 @@ func (e *Engine) launchSession(s *session, flush bool) {
 	process := s.processor.Process
 	if flush {
 		process, s.limit, s.room = s.processor.Processor.(processors.Flusher).Flush, maxBatch, unlimited
+	} else if balancer, ok := s.processor.Processor.(processors.Balancer); ok {
+		process = s.balancing(balancer)
 	}
 	n.sessions[s], n.shelf.alarm = true, time.Time{}
 	e.launch(n, func() func() {

@@ -4,7 +4,9 @@ package all
 import (
 	"github.com/weirflow/weir/processors"
 	"github.com/weirflow/weir/processors/attributes"
+	"github.com/weirflow/weir/processors/cache"
 	"github.com/weirflow/weir/processors/contents"
+	"github.com/weirflow/weir/processors/control"
 	"github.com/weirflow/weir/processors/debug"
 	"github.com/weirflow/weir/processors/dedup"
 	"github.com/weirflow/weir/processors/documents"
@@ -24,7 +26,17 @@ func Registry() *processors.Registry {
 		attributes.ToJSON(),
 		attributes.Update(),
 		attributes.UpdateCounter(),
+		cache.DetectDuplicate(),
+		cache.Fetch(),
+		cache.Notify(),
+		cache.Put(),
+		cache.Wait(),
 		contents.Merge(),
+		control.Distribute(),
+		control.Duplicate(),
+		control.Monitor(),
+		control.Rate(),
+		control.Retry(),
 		debug.Generate(),
 		debug.Log(),
 		dedup.Dedup(),
@@ -59,6 +71,7 @@ func Registry() *processors.Registry {
 		text.Replace(),
 		text.SplitText(),
 
+		cache.Service(),
 		records.AvroSchemaRegistry(),
 
 		fields.CSVRecordLookup(),

@@ -1,6 +1,7 @@
 package all_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -104,7 +105,7 @@ func runExample(t *testing.T, typ *processors.Type, first process) {
 		return first(ctx, s, p)
 	}
 	result := h.Run(proctest.Named(example.Filename, example.Input))
-	if got := result.Files[result.Relationships[0].Name]; got == nil || got[0].Content != example.Output {
+	if got := result.Files[cmp.Or(example.Relationship, result.Relationships[0].Name)]; got == nil || got[0].Content != example.Output {
 		t.Errorf("got %q, want %q\n%s", got, example.Output, result.Log)
 	}
 	if result.Unfinished != nil || result.Files[processors.Failure] != nil {

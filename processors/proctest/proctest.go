@@ -5,6 +5,7 @@ package proctest
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -14,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/weirflow/weir/flow"
 	"github.com/weirflow/weir/flow/engine"
@@ -81,6 +83,11 @@ func New(t testing.TB, typ *processors.Type, settings string) *Harness {
 	return &Harness{t: t, typ: typ, settings: settings, dir: t.TempDir()}
 }
 
+// Beside prepares another processor on the same data folder, for tests of shared state.
+func (h *Harness) Beside(typ *processors.Type, settings string) *Harness {
+	return &Harness{t: h.t, typ: typ, settings: settings, dir: h.dir}
+}
+
 // Problems returns what validation finds wrong with the settings, or nil.
 func (h *Harness) Problems() error {
 	_, err := h.compile(nil)
@@ -113,6 +120,12 @@ func (h *Harness) compile(files []File) (*flow.Plan, error) {
 // would. It fails the test if the settings are invalid or content is left behind.
 func (h *Harness) Run(files ...File) Result {
 	h.t.Helper()
+	return h.RunUntil(nil, files...)
+}
+
+// RunUntil is Run as `weir serve` would, until done is content with what has come out. It gives up after a minute.
+func (h *Harness) RunUntil(done func(Result) bool, files ...File) Result {
+	h.t.Helper()
 	plan, err := h.compile(files)
 	h.check(err)
 	result := Result{Files: map[string][]File{}}
@@ -128,6 +141,8 @@ func (h *Harness) Run(files ...File) Result {
 	h.check(err)
 	var log bytes.Buffer
 	var mu sync.Mutex
+	serving, stop := context.WithTimeout(h.t.Context(), time.Minute)
+	defer stop()
 	e := engine.New(r, engine.Options{
 		Log: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})), MinFree: 1,
 		OnTerminate: func(_, relationship string, f flowfile.FlowFile, content io.Reader) error {
@@ -138,15 +153,22 @@ func (h *Harness) Run(files ...File) Result {
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			result.Files[relationship] = append(result.Files[relationship], file)
+			if result.Files[relationship] = append(result.Files[relationship], file); done != nil && done(result) {
+				stop()
+			}
 			return err
 		},
 	})
 	h.check(e.Load(plan))
-	drainErr := e.Drain(h.t.Context())
+	var runErr error
+	if done == nil {
+		runErr = e.Drain(h.t.Context())
+	} else if runErr = errors.Join(e.Start(), e.Serve(serving)); errors.Is(serving.Err(), context.DeadlineExceeded) {
+		h.t.Errorf("still waiting after a minute, with %v", result.Files)
+	}
 	result.Unfinished, result.Counters = e.Unfinished(), e.Status().Processors[subject].Counters
 	h.check(r.Close())
-	h.check(drainErr)
+	h.check(runErr)
 	result.Log = log.String()
 	if left, _ := os.ReadDir(filepath.Join(h.dir, "content")); len(left) > 0 && result.Unfinished == nil {
 		h.t.Errorf("%d content files are left although no FlowFile is", len(left))
@@ -164,12 +186,14 @@ func (h *Harness) check(err error) {
 // inputType is a source that puts out the given files.
 func inputType(files []File) *processors.Type {
 	spec := processors.Spec{Type: "TestInput", Source: true, Relationships: []processors.Relationship{{Name: processors.Success}}}
-	return processors.Define(spec, func(struct{}) (processors.Processor, error) { return source(files), nil })
+	return processors.Define(spec, func(struct{}) (processors.Processor, error) { return &source{files}, nil })
 }
 
-type source []File
+type source struct{ files []File }
 
-func (files source) Process(_ context.Context, s processors.Session) error {
+func (src *source) Process(_ context.Context, s processors.Session) error {
+	files := src.files
+	src.files = nil
 	for _, file := range files {
 		f := s.Create()
 		for name, value := range file.Attributes {

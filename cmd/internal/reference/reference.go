@@ -52,6 +52,9 @@ func sections(registry *processors.Registry, t *processors.Type) []section {
 		if key, choices, conditional := strings.Cut(r.When, "="); conditional {
 			condition = strings.TrimSpace(fmt.Sprintf("%s with `%s: %s`", condition, key, strings.ReplaceAll(choices, "|", "` or `")))
 		}
+		if r.Count != "" {
+			condition = fmt.Sprintf("and so on, up to `%s`", r.Count)
+		}
 		relationships = append(relationships, row{r.Name, condition, r.Doc})
 	}
 	for _, a := range t.Writes {
