@@ -119,7 +119,7 @@ func describe(config reflect.Type) (properties []Property, dynamic *Property) {
 			When: field.Tag.Get("when"), Otherwise: field.Tag.Get("otherwise"), Panel: field.Tag.Get("panel"),
 		}
 		if takesExpressions := field.Type == reflect.TypeFor[[]Dynamic](); option == "dynamic" && (takesExpressions || field.Type == reflect.TypeFor[[]DynamicText]()) {
-			p.Kind, p.Attributes, p.goType = TextKind, takesExpressions, field.Type.Elem().Field(1).Type
+			p.Kind, p.Attributes, p.Verbatim, p.goType = TextKind, takesExpressions, !takesExpressions, field.Type.Elem().Field(1).Type
 			dynamic = &p
 			continue
 		}
