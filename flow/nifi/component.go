@@ -32,7 +32,7 @@ func (im *importer) component(s *scope, e *entry, c *export.Component) (processo
 		e.Was, e.Type = e.Type, t.Type
 	}
 	im.warn(at, c)
-	d := &draft{Component: *c, entry: e}
+	d := &draft{Component: *c, entry: e, generation: im.source.Generation}
 	d.Properties = slices.Clone(c.Properties)
 	if r.successor != "" {
 		if d.Properties = slices.DeleteFunc(d.Properties, r.ignores); r.adapt != nil {

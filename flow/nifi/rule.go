@@ -82,6 +82,8 @@ func hasKey(p export.Property, spellings string) bool {
 type draft struct {
 	export.Component
 	entry *entry
+	// generation is the major version of the NiFi that wrote it.
+	generation int
 	// inline has the services to write in place, and tables the values that are more than a text, by Weir's keys.
 	inline map[string]*draft
 	tables map[string]processors.Value

@@ -26,12 +26,22 @@ func rules() map[string]rule {
 		"ExtractText":      literalValues,
 		"EvaluateJsonPath": literalValues,
 		"EvaluateXPath":    literalValues,
+		"EncodeContent": {adapt: func(d *draft) {
+			if d.generation < 2 && d.get("Line Output Mode", "") == "" && d.get("Encoding", "base64") == "base64" {
+				mailLines(d)
+			}
+		}},
+		"IdentifyMimeType": {fixed: map[string][]string{"Config Strategy": {"Preset"}}},
+		"UnpackContent":    {tuning: []string{"allow-stored-entries-wdd|Allow Stored Entries With Data Descriptor"}},
 	}
 	maps.Copy(all, recordRules())
 	maps.Copy(all, successors())
 	maps.Copy(all, cacheRules())
 	return all
 }
+
+// mailLines asks for Base64 as NiFi 1 wrote it.
+func mailLines(d *draft) { d.set("Line Output Mode", "MULTIPLE_LINES").set("lineEnding", "CRLF") }
 
 // advancedRules moves the rules of UpdateAttribute's advanced editor into its properties.
 func advancedRules(d *draft) {

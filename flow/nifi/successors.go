@@ -32,7 +32,7 @@ func successors() map[string]rule {
 			fixed: map[string][]string{"Split Strategy": {"Record"}}, adapt: splitAvro,
 		},
 		"ConvertExcelToCSVProcessor": {successor: "ConvertRecord", adapt: excelToCSV},
-		"Base64EncodeContent":        {successor: "EncodeContent", adapt: func(d *draft) { d.set("Line Output Mode", "MULTIPLE_LINES") }},
+		"Base64EncodeContent":        {successor: "EncodeContent", adapt: mailLines},
 		"HashContent": {successor: "CryptographicHashContent", adapt: func(d *draft) {
 			d.set("Hash Algorithm", d.take("Hash Algorithm", "MD5")).set("attributeName", d.take("Hash Attribute Name", "hash.value"))
 		}},

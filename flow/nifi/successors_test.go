@@ -64,6 +64,22 @@ func TestAvroProcessors(t *testing.T) {
 	}
 }
 
+func TestContentProcessors(t *testing.T) {
+	in := proctest.Named("a", "abc")
+	for _, c := range []struct{ kind, properties, want string }{
+		{"Base64EncodeContent", "", "YWJj\r\n"},
+		{"EncodeContent", `"Line Output Mode": "SINGLE_LINE"`, "YWJj"},
+		{"EncodeContent", `"Encoding": "base32"`, "MFRGG==="},
+	} {
+		if got := run(t, in, component("p", c.kind, c.properties)).One(t, processors.Success).Content; got != c.want {
+			t.Errorf("%s with %s: got %q, want %q", c.kind, c.properties, got, c.want)
+		}
+	}
+	if got := run(t, in, component("p", "HashContent", "")).One(t, processors.Success).Attributes["hash.value"]; got != "900150983cd24fb0d6963f7d28e17f72" {
+		t.Errorf("hash.value is %q", got)
+	}
+}
+
 func TestReadersAndWritersKeepNiFisDefaults(t *testing.T) {
 	schema := `"schema-access-strategy": "schema-text-property", "schema-text": ` +
 		strconv.Quote(`{"type": "record", "name": "r", "fields": [{"name": "a", "type": "string"}]}`)

@@ -159,8 +159,8 @@ func writeMarkdown(b *strings.Builder, registry *processors.Registry, t *process
 	}
 	if e := t.Example; e.Doc != "" {
 		fmt.Fprintf(b, "\nExample: %s\n\n```yaml\n%s\n```\n", e.Doc, exampleYAML(t))
-		if e.Input != e.Output && e.Input != "" {
-			fmt.Fprintf(b, "\n```\n%s```\n\nbecomes\n\n```\n%s```\n", e.Input, e.Output)
+		if e.Input != e.Output && e.Input != "" && !strings.Contains(e.Input+e.Output, "\x00") {
+			fmt.Fprintf(b, "\n```\n%s\n```\n\nbecomes\n\n```\n%s\n```\n", strings.TrimSuffix(e.Input, "\n"), strings.TrimSuffix(e.Output, "\n"))
 		}
 	}
 }

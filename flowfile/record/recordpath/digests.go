@@ -6,18 +6,18 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/weirflow/weir/flowfile/internal/digest"
+	"github.com/weirflow/weir/flowfile/digest"
 	"github.com/weirflow/weir/flowfile/record"
 )
 
 func hashed(c *call) evaluator {
-	sum := required(c, "algorithm", settingOf(c, 1, "", cached(digest.Named)))
+	named := required(c, "algorithm", settingOf(c, 1, "", cached(digest.Named)))
 	return c.each(func(e *evaluation, here *Match, v record.Value) (record.Value, error) {
-		sum, ok := sum(e, here)
+		algorithm, ok := named(e, here)
 		if !ok {
 			return v, nil
 		}
-		return record.StringOf(hex.EncodeToString(sum([]byte(content(v))))), nil
+		return record.StringOf(hex.EncodeToString(algorithm.Sum([]byte(content(v))))), nil
 	})
 }
 

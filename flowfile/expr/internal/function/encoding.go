@@ -27,7 +27,7 @@ func encodingFunctions() []Function {
 			Name: "hash", Doc: "Its digest in hexadecimal, by MD2, MD5, SHA-1, SHA-256, SHA-512, SHA3-256 or one of their other sizes.",
 			Subject: Text, Parameters: parameters{{"algorithm", algorithm}}, Result: Text,
 			call: func(v Value, a []Value) (Value, error) {
-				return TextOf(hex.EncodeToString(a[0].notation.digest([]byte(v.text)))), nil
+				return TextOf(hex.EncodeToString(a[0].notation.digest.Sum([]byte(v.text)))), nil
 			},
 		},
 		nameBased("UUID3", "MD5", uuid.NewMD5),

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/weirflow/weir/flowfile/datefmt"
-	"github.com/weirflow/weir/flowfile/internal/digest"
+	"github.com/weirflow/weir/flowfile/digest"
 	"github.com/weirflow/weir/flowfile/javaregex"
 	"github.com/weirflow/weir/flowfile/jsonpath"
 )

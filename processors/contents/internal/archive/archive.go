@@ -18,16 +18,22 @@ type Writer interface {
 	Close() error
 }
 
-// local returns an entry's name as a clean relative path. A leading slash is dropped, as tar does.
-func local(name string) (string, error) {
+func checkSteps(name string) error {
 	// Windows also parts names at a backslash, and whoever gets them may run there.
 	for step := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '/' || r == '\\' }) {
 		if step == ".." {
-			return "", fmt.Errorf("the name %.200q leads out of its folder", name)
+			return fmt.Errorf("the name %.200q leads out of its folder", name)
 		}
 	}
+	return nil
+}
+
+// local returns an entry's name as a clean relative path. A leading slash is dropped, as tar does.
+func local(name string) (string, error) {
 	clean := path.Clean("/" + strings.TrimLeft(name, `/\`))[1:]
-	if clean == "" || strings.Contains(name, "\x00") {
+	if err := checkSteps(name); err != nil {
+		return "", err
+	} else if clean == "" || strings.Contains(name, "\x00") {
 		return "", fmt.Errorf("%.200q cannot be the name of a file", name)
 	}
 	return clean, nil

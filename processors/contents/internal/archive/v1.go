@@ -2,6 +2,7 @@ package archive
 
 import (
 	"archive/tar"
+	"bufio"
 	"bytes"
 	"encoding/xml"
 	"fmt"
@@ -62,4 +63,37 @@ func (V1Writer) Close() error { return nil }
 
 func isForbiddenInXML(r rune) bool {
 	return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xfffe || r == 0xffff
+}
+
+// ReadV1 visits the FlowFiles of a package of version 1, or of several that follow one another.
+func ReadV1(in *bufio.Reader, v Visitor) error {
+	errLayout := fmt.Errorf("it is no FlowFile package of version 1, which has the entries %s and %s", v1Attributes, v1Content)
+	var attributes []string
+	expected := v1Attributes
+	err := eachTarEntry(in, func(h *tar.Header, content io.Reader) error {
+		switch {
+		case h.Name != expected:
+			return errLayout
+		case h.Name == v1Content:
+			expected = v1Attributes
+			return v.packaged(attributes, content)
+		case h.Size > maxAttributeSize:
+			return errAttributes
+		}
+		var p properties
+		if err := xml.NewDecoder(content).Decode(&p); err != nil {
+			return fmt.Errorf("its %s cannot be read: %w", v1Attributes, err)
+		} else if len(p.Entries) > maxAttributes {
+			return errAttributes
+		}
+		attributes, expected = nil, v1Content
+		for _, e := range p.Entries {
+			attributes = append(attributes, e.Key, e.Value)
+		}
+		return nil
+	})
+	if err == nil && expected == v1Content {
+		return errLayout
+	}
+	return err
 }

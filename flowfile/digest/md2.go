@@ -1,9 +1,6 @@
 package digest
 
-import (
-	"bytes"
-	"slices"
-)
+import "bytes"
 
 const md2Table = "" +
 	"\x29\x2e\x43\xc9\xa2\xd8\x7c\x01\x3d\x36\x54\xa1\xec\xf0\x06\x13\x62\xa7\x05\xf3\xc0\xc7\x73\x8c\x98\x93\x2b\xd9\xbc\x4c\x82\xca" +
@@ -15,28 +12,45 @@ const md2Table = "" +
 	"\x6a\xdc\x37\xc8\x6c\xc1\xab\xfa\x24\xe1\x7b\x08\x0c\xbd\xb1\x4a\x78\x88\x95\x8b\xe3\x63\xe8\x6d\xe9\xcb\xd5\xfe\x3b\x00\x1d\x39" +
 	"\xf2\xef\xb7\x0e\x66\x58\xd0\xe4\xa6\x77\x72\xf8\xeb\x75\x4b\x0a\x31\x44\x50\xb4\x8f\xed\x1f\x1a\xdb\x99\x8d\x33\x9f\x11\x83\x14"
 
+const md2Size = 16
+
 // md2 is the digest of RFC 1319, which NiFi offers and Go's libraries lack.
-func md2(data []byte) []byte {
-	const size = 16
-	padding := size - len(data)%size
-	data = slices.Concat(data, bytes.Repeat([]byte{byte(padding)}, padding))
-	var checksum [size]byte
-	for i, b := range data {
-		checksum[i%size] ^= md2Table[b^checksum[(i+size-1)%size]]
-	}
-	var state [3 * size]byte
-	for block := range slices.Chunk(append(data, checksum[:]...), size) {
-		for i, b := range block {
-			state[size+i], state[2*size+i] = b, b^state[i]
-		}
-		var last byte
-		for round := range byte(18) {
-			for i := range state {
-				state[i] ^= md2Table[last]
-				last = state[i]
-			}
-			last += round
+type md2 struct {
+	state    [3 * md2Size]byte
+	checksum [md2Size]byte
+	filled   int
+}
+
+func (*md2) Size() int      { return md2Size }
+func (*md2) BlockSize() int { return md2Size }
+func (d *md2) Reset()       { *d = md2{} }
+
+func (d *md2) Write(p []byte) (int, error) {
+	for _, b := range p {
+		i := d.filled
+		d.checksum[i] ^= md2Table[b^d.checksum[(i+md2Size-1)%md2Size]]
+		d.state[md2Size+i], d.state[2*md2Size+i] = b, b^d.state[i]
+		if d.filled = (i + 1) % md2Size; d.filled == 0 {
+			d.mix()
 		}
 	}
-	return state[:size]
+	return len(p), nil
+}
+
+func (d *md2) mix() {
+	var last byte
+	for round := range byte(18) {
+		for i := range d.state {
+			d.state[i] ^= md2Table[last]
+			last = d.state[i]
+		}
+		last += round
+	}
+}
+
+func (d *md2) Sum(dst []byte) []byte {
+	end, padding := *d, md2Size-d.filled
+	_, _ = end.Write(bytes.Repeat([]byte{byte(padding)}, padding))
+	_, _ = end.Write(bytes.Clone(end.checksum[:]))
+	return append(dst, end.state[:md2Size]...)
 }
