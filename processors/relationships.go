@@ -21,6 +21,8 @@ type Relationship struct {
 	Doc  string `json:"doc"`
 	// Optional lets a flow leave it out. What goes there is then dropped.
 	Optional bool `json:"optional,omitempty"`
+	// Shared lets a route have its name, for one that NiFi lacks. The two are then one relationship.
+	Shared bool `json:"-"`
 	// When, as "key=a|b", makes it exist only while a property has one of those choices.
 	When string `json:"when,omitempty"`
 	// Count is the key of a whole number. It makes this stand for so many relationships, named from 1.
@@ -46,7 +48,8 @@ func (d *decoder) configured(t *Type, c Component) *Type {
 	for i := 0; t.Routes != "" && holds(t.RoutesWhen) && i < len(c.Dynamic); i++ {
 		s := c.Dynamic[i]
 		switch {
-		case slices.ContainsFunc(declared, func(r Relationship) bool { return strings.EqualFold(r.Name, s.Key) }):
+		case slices.ContainsFunc(declared, func(r Relationship) bool { return r.Shared && r.Name == s.Key }):
+		case slices.ContainsFunc(declared, func(r Relationship) bool { return !r.Shared && strings.EqualFold(r.Name, s.Key) }):
 			d.problem(s.Value.Line, s.Key, "%s has a relationship of that name already; choose another", t.Type)
 		case strings.TrimSpace(s.Key) == "":
 			d.problem(s.Value.Line, "", "a dynamic property needs a name, which becomes that of its relationship")

@@ -8,10 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/ianaindex"
-
 	"github.com/weirflow/weir/flowfile/javaregex"
 )
 
@@ -103,21 +99,4 @@ func (p Pattern) Match(text string) (bool, error) {
 		return false, nil
 	}
 	return p.Regexp.Matches(text)
-}
-
-// A Charset is a character set by any of its usual names. Encoding is nil while it is unset.
-type Charset struct {
-	Encoding encoding.Encoding
-}
-
-// UnmarshalText looks the name up.
-func (c *Charset) UnmarshalText(name []byte) error {
-	// The web's index knows more aliases, but takes ISO-8859-1 for Windows-1252, so it comes second.
-	if c.Encoding, _ = ianaindex.IANA.Encoding(string(name)); c.Encoding == nil {
-		c.Encoding, _ = htmlindex.Get(string(name))
-	}
-	if c.Encoding == nil {
-		return fmt.Errorf("unknown character set %q; try a name such as UTF-8, Windows-1251, GBK or Big5", name)
-	}
-	return nil
 }

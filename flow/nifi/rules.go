@@ -23,6 +23,7 @@ func rules() map[string]rule {
 		}},
 		"LogAttribute":     {literal: []string{"attributesToLog", "attributesToIgnore", "attributesToLogRegularExpression", "attributesToIgnoreRegularExpression"}},
 		"UpdateAttribute":  {tuning: []string{"canonical-value-lookup-cache-size|Cache Value Lookup Cache Size"}, adapt: advancedRules},
+		"CountText":        {tuning: []string{"ajust-immediately|Call Immediate Adjustment"}},
 		"ExtractText":      literalValues,
 		"EvaluateJsonPath": literalValues,
 		"EvaluateXPath":    literalValues,

@@ -1,4 +1,4 @@
-// Package route has the processors that steer FlowFiles without changing them. It imports only layers 0 to 3.
+// Package route has the processors that steer FlowFiles, or their lines, without changing them. It imports only layers 0 to 3.
 package route
 
 import (

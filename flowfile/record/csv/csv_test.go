@@ -52,6 +52,7 @@ var layouts = map[string]struct {
 	"LFs in a CR file":      {"a\r\"\n\n\n\"\r", want{Rows: `{"a":"\n\n\n"}`}},
 	"BOM, tabs, padding":    {"\ufeff\"a\"\t b\n1\t x \n2\ty\n", want{Rows: clean}},
 	"UTF-16":                {"\xff\xfea\x00\n\x00\xe9\x00", want{Rows: `{"a":"é"}`}},
+	"UTF-32":                {"\xff\xfe\x00\x00a\x00\x00\x00\n\x00\x00\x00\xe9\x00\x00\x00", want{Rows: `{"a":"é"}`}},
 	"UTF-16 without BOM":    {"a\x00\n\x00b\x00", want{Err: "UTF-16LE"}},
 	"not UTF-8":             {"a\nx\ncaf\xe9\n", want{Err: "line 3: the text does not decode"}},
 	"sep line":              {"sep=:\na:b\n1:x\n2:y\n", want{Rows: clean, Notes: notes{"csv.header.line": "2"}}},

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 )
 
@@ -29,6 +30,8 @@ func Decode(r io.Reader, e encoding.Encoding) io.Reader {
 	case bytes.HasPrefix(mark, []byte("\ufeff")):
 		_, _ = buffered.Discard(len("\ufeff"))
 		return buffered
+	case bytes.HasPrefix(mark, []byte{0xff, 0xfe, 0, 0}), bytes.HasPrefix(mark, []byte{0, 0, 0xfe, 0xff}):
+		e = utf32.UTF32(utf32.BigEndian, utf32.ExpectBOM)
 	case bytes.HasPrefix(mark, []byte{0xff, 0xfe}), bytes.HasPrefix(mark, []byte{0xfe, 0xff}):
 		e = unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM)
 	case e == nil || e == unicode.UTF8:
