@@ -70,7 +70,7 @@ type Example struct {
 	// YAML is the processor's entry in a flow file, without its type.
 	YAML string `json:"yaml"`
 	// Filename and Input make the FlowFile that goes in. Output is the content of the first
-	// FlowFile for Relationship, which is the first one if empty.
+	// FlowFile for Relationship, which is the first one if empty. A Filename with a folder is also put on disk.
 	Filename     string `json:"filename,omitempty"`
 	Input        string `json:"input,omitempty"`
 	Output       string `json:"output,omitempty"`

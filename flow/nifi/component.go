@@ -184,6 +184,12 @@ func (im *importer) text(at site, t *processors.Type, target *processors.Propert
 	case !strings.Contains(text, "${"):
 	case isLiteral && !target.Verbatim:
 		return expr.Literal(text)
+	case target.Attributes && slices.Contains(r.environment, key):
+		converted, isPlain := im.plain(at, text, true)
+		if isPlain {
+			return expr.Literal(converted)
+		}
+		return converted
 	case target.Attributes:
 		return im.template(at, text, !t.Source)
 	case !isLiteral:

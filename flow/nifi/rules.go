@@ -14,7 +14,20 @@ func rules() map[string]rule {
 	all := map[string]rule{
 		"GetFile": {
 			defaults: map[string]string{"pollingInterval": "0 sec", "settleTime": "0 sec"},
-			literal:  []string{"fileFilter", "pathFilter"},
+			literal:  []string{"fileFilter", "pathFilter"}, environment: []string{"inputDirectory"},
+		},
+		"ListFile": {
+			tuning: []string{
+				"Input Directory Location", "Distributed Cache Service", "Target System Timestamp Precision",
+				"et-state-cache|Entity Tracking State Cache", "et-node-identifier|Entity Tracking Node Identifier",
+				"Track Performance", "max-performance-metrics|Maximum Number of Files to Track",
+				"max-operation-time|Max Disk Operation Time", "max-listing-time|Max Directory Listing Time",
+			},
+			literal: []string{"fileFilter", "pathFilter"}, environment: []string{"inputDirectory"},
+		},
+		"TailFile": {
+			tuning:  []string{"File Location|State Location", "State File", "Preallocated Buffer Size"},
+			literal: []string{"lineStartPattern"}, environment: []string{"filesToTail", "baseDirectory"},
 		},
 		"GenerateFlowFile": {literal: []string{"mimeType"}, adapt: func(d *draft) {
 			if d.get("Custom Text|generate-ff-custom-text", unset) != unset {

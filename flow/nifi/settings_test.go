@@ -18,6 +18,10 @@ func TestProcessors(t *testing.T) {
 	}{
 		"old keys and defaults": {kind: "GenerateFlowFile", properties: `"generate-ff-custom-text": "hi", "Batch Size": "1", "File Size": "0B", "kind": "x"`,
 			want: []string{"properties: customText: hi dynamic: kind: x", "p is supported"}},
+		"a folder from the surroundings": {kind: "ListFile", properties: `"Input Directory": "${root}/in", "et-node-identifier": "${hostname()}", "max-listing-time": "3 mins"`,
+			want: []string{"#{root}/in", "p is supported"}},
+		"a log of the day": {kind: "TailFile", properties: `"File to Tail": "${now():format('yyyy')}.log", "File Location": "Local", "pre-allocated-buffer-size": "1 KB"`,
+			want: []string{"${now():format(", "p is supported"}},
 		"a setting that Weir lacks": {kind: "PutFile", properties: `"Directory": "out", "Colour": "red", "Shade": null`,
 			want: []string{`p is partial [Colour is "red", and is not honoured]`, "{folder p directory out"}},
 		"a value that Weir lacks": {kind: "PutFile", properties: `"Directory": "out", "Conflict Resolution Strategy": "merge"`,

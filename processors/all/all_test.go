@@ -86,7 +86,7 @@ func checkDocs(t *testing.T, typ *processors.Type) {
 func runExample(t *testing.T, typ *processors.Type, first process) {
 	t.Chdir(t.TempDir())
 	example := typ.Example
-	if typ.Source && example.Filename != "" {
+	if strings.Contains(example.Filename, "/") {
 		settled := time.Now().Add(-time.Hour)
 		if err := errors.Join(
 			os.MkdirAll(filepath.Dir(example.Filename), 0o777),

@@ -60,6 +60,8 @@ func TestLog(t *testing.T) {
 		{"attributesToLogRegularExpression: a.", "a1=x", "uuid="},
 		{"attributesToIgnoreRegularExpression: a.", "fileSize=2", "a1="},
 		{"logPayload: true, characterSet: windows-1251, logFlowFileProperties: false", "payload=да", "fileSize"},
+		{"logPayload: true, characterSet: 'windows-125${a1:length()}'", "payload=да", "characterSet"},
+		{"logPayload: true, characterSet: '${a1}'", "unknown character set", "level=ERROR"},
 	} {
 		result := proctest.New(t, debug.Log(), "properties: {"+c.properties+"}").Run(in)
 		if !strings.Contains(result.Log, c.want) || strings.Contains(result.Log, c.unwanted) || result.One(t, processors.Success).Content != in.Content {

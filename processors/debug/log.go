@@ -3,6 +3,7 @@ package debug
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"slices"
@@ -26,7 +27,7 @@ type logConfig struct {
 	IgnorePattern processors.Pattern `prop:"attributesToIgnoreRegularExpression" aka:"attributes-to-ignore-regex" doc:"Leave out attributes whose whole name matches."`
 	Properties    bool               `prop:"logFlowFileProperties" default:"true" doc:"Whether to log the FlowFile's size and when it entered the flow."`
 	LogPayload    bool               `prop:"logPayload" default:"false" doc:"Whether to log the first megabyte of the content."`
-	CharacterSet  processors.Charset `prop:"characterSet" when:"logPayload=true" default:"UTF-8" doc:"How the content is encoded."`
+	CharacterSet  expr.Template      `prop:"characterSet" when:"logPayload=true" default:"UTF-8" doc:"How the content is encoded."`
 	OutputFormat  string             `prop:"outputFormat" default:"Line per Attribute" choices:"Line per Attribute|Single Line" doc:"Whether each attribute is a log entry of its own, or all are in one."`
 }
 
@@ -44,11 +45,24 @@ func Log() *processors.Type {
 		},
 	}, func(c logConfig) (processors.Processor, error) {
 		l := &logAttribute{logConfig: c, only: splitList(c.Only), ignore: splitList(c.Ignore), level: slog.LevelDebug}
+		if c.CharacterSet.Constant() {
+			if _, err := c.charset(nil); err != nil {
+				return nil, processors.Invalid("characterSet", "%v", err)
+			}
+		}
 		if c.LogLevel == "trace" {
 			return processors.Each(l.log), nil
 		}
 		return processors.Each(l.log), l.level.UnmarshalText([]byte(c.LogLevel))
 	})
+}
+
+func (c *logConfig) charset(f *flowfile.FlowFile) (charset processors.Charset, err error) {
+	name, err := c.CharacterSet.Eval(f)
+	if err == nil {
+		err = charset.UnmarshalText([]byte(name))
+	}
+	return charset, err
 }
 
 func splitList(text string) (list []string) {
@@ -111,11 +125,15 @@ func (l *logAttribute) log(ctx context.Context, s processors.Session, f *flowfil
 }
 
 func (l *logAttribute) payload(s processors.Session, f *flowfile.FlowFile) (string, error) {
+	charset, err := l.charset(f)
+	if err != nil {
+		return fmt.Sprintf("characterSet: %v", err), nil
+	}
 	r, err := s.Open(f)
 	if err != nil {
 		return "", err
 	}
 	defer r.Close()
-	text, err := io.ReadAll(l.CharacterSet.Encoding.NewDecoder().Reader(io.LimitReader(r, maxPayload)))
+	text, err := io.ReadAll(charset.Encoding.NewDecoder().Reader(io.LimitReader(r, maxPayload)))
 	return string(text), err
 }

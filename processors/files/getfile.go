@@ -10,32 +10,21 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/disk"
 	"github.com/weirflow/weir/processors"
-	"github.com/weirflow/weir/processors/internal/filetime"
 )
 
 type getConfig struct {
-	InputDirectory        string             `prop:"inputDirectory,required" doc:"The folder to take files from."`
-	FileFilter            processors.Pattern `prop:"fileFilter" default:"[^\\.].*" doc:"A regular expression that a file's whole name must match."`
-	PathFilter            processors.Pattern `prop:"pathFilter" doc:"A regular expression that a subfolder's path must match for its files to be taken."`
-	RecurseSubdirectories bool               `prop:"recurseSubdirectories" default:"true" doc:"Whether to look in subfolders too."`
-	IgnoreHiddenFiles     bool               `prop:"ignoreHiddenFiles" default:"true" doc:"Whether to pass over files and folders whose name starts with a dot."`
-	KeepSourceFile        bool               `prop:"keepSourceFile" default:"false" doc:"Whether to leave each file where it is. It is then taken again on every pass."`
-	PollingInterval       time.Duration      `prop:"pollingInterval" default:"1 sec" doc:"The time between passes over the folder."`
-	BatchSize             int                `prop:"batchSize" default:"10" min:"1" doc:"The most files in one commit."`
-	SettleTime            time.Duration      `prop:"settleTime" default:"1 sec" doc:"How long a file must have been unchanged. Raise it for writers that close the file and pause between writes."`
-	MinimumFileAge        time.Duration      `prop:"minimumFileAge" default:"0 sec" doc:"Pass over files that were modified more recently."`
-	MaximumFileAge        *time.Duration     `prop:"maximumFileAge" doc:"Pass over files that were modified longer ago."`
-	MinimumFileSize       processors.Size    `prop:"minimumFileSize" default:"0 B" doc:"Pass over smaller files."`
-	MaximumFileSize       *processors.Size   `prop:"maximumFileSize" doc:"Pass over larger files."`
+	selection
+	KeepSourceFile  bool          `prop:"keepSourceFile" default:"false" doc:"Whether to leave each file where it is. It is then taken again on every pass."`
+	PollingInterval time.Duration `prop:"pollingInterval" default:"1 sec" doc:"The time between passes over the folder."`
+	BatchSize       int           `prop:"batchSize" default:"10" min:"1" doc:"The most files in one commit."`
+	SettleTime      time.Duration `prop:"settleTime" default:"1 sec" doc:"How long a file must have been unchanged. Raise it for writers that close the file and pause between writes."`
 }
 
 // Get returns the type GetFile.
@@ -48,13 +37,7 @@ func Get() *processors.Type {
 			"One that is still being written is left for a later pass: that is one which changed within `settleTime` " +
 			"or, on Linux, one of Weir's own user that a process has open for writing.",
 		Relationships: []processors.Relationship{{Name: processors.Success, Doc: "One FlowFile for each file."}},
-		Writes: []processors.Attribute{
-			{Name: flowfile.Filename, Doc: "The file's name."},
-			{Name: flowfile.Path, Doc: "Its folder, relative to the input directory."},
-			{Name: "absolute.path", Doc: "Its folder in full."},
-			{Name: "file.lastModifiedTime", Doc: "As 2024-05-31T14:02:11+0200. So are `file.creationTime` and `file.lastAccessTime`."},
-			{Name: "file.permissions", Doc: "As rw-r--r--, with `file.owner` and `file.group`."},
-		},
+		Writes:        listedAttributes(),
 		Example: processors.Example{
 			Doc:      "Take the CSV files in a folder.",
 			YAML:     "properties:\n  inputDirectory: in\n  fileFilter: .*\\.csv",
@@ -62,17 +45,9 @@ func Get() *processors.Type {
 		},
 		Source: true,
 		Serial: true,
-	}, newGet)
-}
-
-func newGet(c getConfig) (processors.Processor, error) {
-	switch {
-	case c.MaximumFileAge != nil && *c.MaximumFileAge < c.MinimumFileAge:
-		return nil, processors.Invalid("maximumFileAge", "it is less than minimumFileAge")
-	case c.MaximumFileSize != nil && *c.MaximumFileSize < c.MinimumFileSize:
-		return nil, processors.Invalid("maximumFileSize", "it is less than minimumFileSize")
-	}
-	return &getFile{getConfig: c}, nil
+	}, func(c getConfig) (processors.Processor, error) {
+		return &getFile{getConfig: c, directory: newPathTemplate(c.InputDirectory)}, c.check()
+	})
 }
 
 // getFile notes each file's identity in its state, in the commit that takes the
@@ -80,11 +55,18 @@ func newGet(c getConfig) (processors.Processor, error) {
 // file that has one is deleted instead of being taken again.
 type getFile struct {
 	getConfig
-	owners owners
+	directory pathTemplate
+	owners    owners
 	// pending is what is left of this pass, and faults what it could not read.
-	pending []listed
+	pending []settling
 	faults  error
 	inPass  bool
+}
+
+type settling struct {
+	listed
+	// settled is when it will have been unchanged for long enough.
+	settled time.Time
 }
 
 // Start begins a new pass.
@@ -93,16 +75,16 @@ func (g *getFile) Start(context.Context) error {
 	return nil
 }
 
-func (g *getFile) Process(_ context.Context, s processors.Session) error {
+func (g *getFile) Process(ctx context.Context, s processors.Session) error {
 	undeleted, err := g.forgetDeleted(s)
 	if err != nil {
 		return err
 	}
 	if !g.inPass {
-		if g.pending, g.faults, err = g.list(); err != nil {
+		if g.pending, g.faults, err = g.list(ctx); err != nil {
 			return err
 		}
-		g.pending = slices.DeleteFunc(g.pending, func(f listed) bool { return undeleted[f.path] != nil })
+		g.pending = slices.DeleteFunc(g.pending, func(f settling) bool { return undeleted[f.path] != nil })
 		g.inPass = true
 	}
 	if len(g.pending) > 0 {
@@ -120,6 +102,31 @@ func (g *getFile) Process(_ context.Context, s processors.Session) error {
 	return nil
 }
 
+// list returns the files to take, in order of name as far as their settling allows.
+func (g *getFile) list(ctx context.Context) (files []settling, fault, err error) {
+	root, err := g.directory.evalAlone()
+	if err != nil {
+		return nil, nil, err
+	}
+	now, longest := time.Now(), time.Duration(0)
+	var unsettled []listed
+	fault, err = g.walker(func(file listed) {
+		// Unlike NiFi's ListFile, its GetFile never lets the input directory itself pass a path filter.
+		switch wait := g.SettleTime - file.age(now); {
+		case !g.admits(file.fileInfo, now), file.folder == "." && g.filtersPaths():
+		case wait > 0:
+			unsettled, longest = append(unsettled, file), max(longest, wait)
+		default:
+			files = append(files, settling{file, now})
+		}
+	}).walk(ctx, root)
+	// Waiting for the newest at once keeps the files that were written together in order.
+	for _, file := range unsettled {
+		files = append(files, settling{file, now.Add(longest)})
+	}
+	return files, fault, err
+}
+
 func (g *getFile) takeBatch(s processors.Session) {
 	const longestBatch = 100 * time.Millisecond
 	taken, count, start := map[string][]byte{}, 0, time.Now()
@@ -130,14 +137,14 @@ func (g *getFile) takeBatch(s processors.Session) {
 			break
 		}
 		count++
-		switch err := g.take(s, file); {
+		switch err := g.take(s, file.listed); {
 		case errors.Is(err, errBeingWritten):
 			s.Log().Info(file.path + " is still being written, and is left for a later pass")
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			g.faults = cmp.Or(g.faults, err)
 		case !g.KeepSourceFile:
-			taken[file.path] = []byte(file.identity)
+			taken[file.path] = []byte(file.identity())
 			s.SetState(file.path, taken[file.path])
 		}
 		if time.Since(start) > longestBatch {
@@ -160,36 +167,23 @@ func (g *getFile) take(s processors.Session, file listed) error {
 		return err
 	}
 	defer source.Close()
-	if openForWriting(source) || !file.unchanged() {
+	if openForWriting(source) || !file.isAt(file.path) {
 		return errBeingWritten
 	}
 	f := s.Create()
 	content := s.Write(f)
-	if _, err = io.Copy(content, source); err == nil && !file.unchanged() {
+	if _, err = io.Copy(content, source); err == nil && !file.isAt(file.path) {
 		err = errBeingWritten
 	}
 	if err != nil {
 		s.Drop(f)
 		return err
 	}
-	g.describe(f, file)
+	file.setPlace(f)
+	file.setDetails(f, &g.owners)
 	s.Received(f, fileURL(file.path))
 	s.Transfer(f, processors.Success)
 	return content.Close()
-}
-
-func fileURL(path string) string { return (&url.URL{Scheme: "file", Path: path}).String() }
-
-func (g *getFile) describe(f *flowfile.FlowFile, file listed) {
-	f.Set(flowfile.Filename, filepath.Base(file.path))
-	f.Set(flowfile.Path, file.folder+"/")
-	f.Set("absolute.path", filepath.Dir(file.path)+"/")
-	f.Set("file.lastModifiedTime", file.modified.Format(filetime.Layout))
-	f.Set("file.lastAccessTime", file.accessed.Format(filetime.Layout))
-	f.Set("file.creationTime", file.created.Format(filetime.Layout))
-	f.Set("file.permissions", file.mode.Perm().String()[1:])
-	f.Set("file.owner", g.owners.userName(file.uid))
-	f.Set("file.group", g.owners.groupName(file.gid))
 }
 
 // forgetDeleted deletes the files that have a note, and drops the notes of those that are gone.
@@ -218,7 +212,7 @@ func deleteTaken(taken map[string][]byte) (undeleted map[string]error) {
 	undeleted = map[string]error{}
 	for path, identity := range taken {
 		info, err := stat(path)
-		if err == nil && info.identity == string(identity) {
+		if err == nil && info.identity() == string(identity) {
 			err = os.Remove(path)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {

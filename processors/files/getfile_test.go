@@ -71,7 +71,8 @@ func TestGetFileFilters(t *testing.T) {
 		{"keepSourceFile: true", "a.csv old.txt x/b y/c", ".hidden a.csv old.txt x/b y/c"},
 		{`fileFilter: '.*\.csv|old'`, "a.csv", ".hidden old.txt x/b y/c"},
 		{"fileFilter: '.*', ignoreHiddenFiles: false", ".hidden a.csv old.txt x/b y/c", ""},
-		{"pathFilter: x", "a.csv old.txt x/b", ".hidden y/c"},
+		{"pathFilter: 'x?'", "x/b", ".hidden a.csv old.txt y/c"},
+		{"pathFilter: x, recurseSubdirectories: false", "a.csv old.txt", ".hidden x/b y/c"},
 		{"recurseSubdirectories: false", "a.csv old.txt", ".hidden x/b y/c"},
 		{"minimumFileAge: 1 day", "old.txt", ".hidden a.csv x/b y/c"},
 		{"maximumFileAge: 1 day", "a.csv x/b y/c", ".hidden old.txt"},
@@ -137,12 +138,17 @@ func TestGetFileCrashBeforeDelete(t *testing.T) {
 	checkTree(t, "")
 }
 
-func TestGetFileWithoutPermission(t *testing.T) {
+// dropPrivileges makes permissions count for the rest of the test.
+func dropPrivileges(t *testing.T) {
 	if os.Geteuid() == 0 {
 		const nobody = 65534
 		must(t, syscall.Seteuid(nobody))
 		t.Cleanup(func() { must(t, syscall.Seteuid(0)) })
 	}
+}
+
+func TestGetFileWithoutPermission(t *testing.T) {
+	dropPrivileges(t)
 	dir := t.TempDir()
 	h := proctest.New(t, files.Get(), "properties: {inputDirectory: '"+dir+"'}")
 	checkRun := func(count int, problem string) {

@@ -31,7 +31,7 @@ type putConfig struct {
 	CreateMissingDirectories bool          `prop:"createMissingDirectories" default:"true" doc:"Whether to make the folder if it is missing."`
 	MaximumFileCount         int           `prop:"maximumFileCount" min:"1" doc:"Fail if the folder already has this many entries."`
 	LastModifiedTime         expr.Template `prop:"lastModifiedTime" doc:"The file's modification time, as 2024-05-31T14:02:11+0200."`
-	Permissions              expr.Template `prop:"permissions" doc:"The file's permissions, as rw-r--r-- or 644."`
+	Permissions              expr.Template `prop:"permissions" doc:"The file's permissions, as rw-r--r-- or 644. A folder that is made gets them too, with x added, as it does the owner and group."`
 	Owner                    expr.Template `prop:"owner" doc:"The file's owner."`
 	Group                    expr.Template `prop:"group" doc:"The file's group."`
 }
@@ -70,15 +70,7 @@ func newPut(c putConfig) (processors.Processor, error) {
 			problems = append(problems, processors.Invalid("lastModifiedTime", "%v", err))
 		}
 	}
-	return &putFile{putConfig: c, start: leadingAttribute(c.Directory)}, errors.Join(problems...)
-}
-
-// leadingAttribute returns the reference that a template starts with, or nil.
-func leadingAttribute(t expr.Template) *expr.Template {
-	if start, _, err := expr.Cut(t.String()); err == nil && strings.HasPrefix(t.String(), "${") {
-		return &start
-	}
-	return nil
+	return &putFile{putConfig: c, directory: newPathTemplate(c.Directory)}, errors.Join(problems...)
 }
 
 // errConflict is not fs.ErrExist, which making a folder can give too, and which must not be ignored then.
@@ -86,8 +78,7 @@ var errConflict = errors.New("a different file has that name")
 
 type putFile struct {
 	putConfig
-	// start is the attribute that the directory starts with. Without a value, the rest would be a path from the root.
-	start *expr.Template
+	directory pathTemplate
 	// counting keeps concurrent tasks from all taking the last place under maximumFileCount.
 	counting sync.Mutex
 }
@@ -125,30 +116,24 @@ func (p *putFile) Process(_ context.Context, s processors.Session) error {
 
 // target returns the absolute path of a FlowFile's file.
 func (p *putFile) target(f *flowfile.FlowFile) (string, error) {
-	dir, dirErr := p.Directory.Eval(f)
+	dir, dirErr := p.directory.eval(f)
 	name, nameErr := p.FileName.Eval(f)
-	start := dir
-	if p.start != nil {
-		start, _ = p.start.Eval(f)
-	}
-	climbs := func(path string) int { return strings.Count("/"+strings.ReplaceAll(path, "/", "//")+"/", "/../") }
-	switch written := p.Directory.String(); {
+	switch {
 	case dirErr != nil || nameErr != nil:
 		return "", cmp.Or(dirErr, nameErr)
 	case name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/\x00"):
 		return "", fmt.Errorf("%q cannot be the name of a file", name)
-	case start == "":
-		return "", fmt.Errorf("the directory %s names an attribute that is empty", written)
-	case climbs(dir) > climbs(written):
-		return "", fmt.Errorf("the directory %q leads out of its folder", dir)
 	}
 	return filepath.Abs(filepath.Join(dir, name))
 }
 
 func (p *putFile) write(s processors.Session, f *flowfile.FlowFile, path string) error {
 	dir := filepath.Dir(path)
-	if p.CreateMissingDirectories {
-		if err := (disk.OS{}).MakeDir(dir, 0o777); err != nil {
+	access, err := p.access(f)
+	if err != nil {
+		return err
+	} else if p.CreateMissingDirectories {
+		if err := access.makeDir(dir); err != nil {
 			return err
 		}
 	} else if _, err := os.Stat(dir); err != nil {
@@ -175,7 +160,7 @@ func (p *putFile) write(s processors.Session, f *flowfile.FlowFile, path string)
 		}
 	}
 	defer os.Remove(temp) //nolint:errcheck // It is gone after a rename.
-	if err := p.fill(s, f, temp); err != nil {
+	if err := p.fill(s, f, temp, access); err != nil {
 		return err
 	}
 	if p.Conflict != "replace" {
@@ -189,7 +174,7 @@ func (p *putFile) write(s processors.Session, f *flowfile.FlowFile, path string)
 	return os.Rename(temp, path)
 }
 
-func (p *putFile) fill(s processors.Session, f *flowfile.FlowFile, path string) (err error) {
+func (p *putFile) fill(s processors.Session, f *flowfile.FlowFile, path string, a access) (err error) {
 	content, err := s.Open(f)
 	if err != nil {
 		return err
@@ -200,7 +185,7 @@ func (p *putFile) fill(s processors.Session, f *flowfile.FlowFile, path string) 
 		return err
 	}
 	defer func() { err = cmp.Or(err, file.Close()) }()
-	if err := p.setAccess(file, f); err != nil {
+	if err := a.giveTo(file); err != nil {
 		return err
 	}
 	// Large writes of whole pages cost the kernel least.
@@ -220,24 +205,19 @@ func (p *putFile) fill(s processors.Session, f *flowfile.FlowFile, path string) 
 	return file.Sync()
 }
 
-func (p *putFile) setAccess(file *os.File, f *flowfile.FlowFile) error {
+func (p *putFile) access(f *flowfile.FlowFile) (a access, err error) {
 	permissions, err := p.Permissions.Eval(f)
 	owner, ownerErr := p.Owner.Eval(f)
 	group, groupErr := p.Group.Eval(f)
-	if err := cmp.Or(err, ownerErr, groupErr); err != nil {
-		return err
+	if a.mode, err = -1, cmp.Or(err, ownerErr, groupErr); err == nil && permissions != "" {
+		var mode fs.FileMode
+		mode, err = parsePermissions(permissions)
+		a.mode = int(mode)
 	}
-	if permissions != "" {
-		mode, err := parsePermissions(permissions)
-		if err = cmp.Or(err, file.Chmod(mode)); err != nil {
-			return err
-		}
+	if err == nil {
+		a.uid, a.gid, err = ownerIDs(owner, group)
 	}
-	uid, gid, err := ownerIDs(owner, group)
-	if err != nil || uid < 0 && gid < 0 {
-		return err
-	}
-	return file.Chown(uid, gid)
+	return a, err
 }
 
 // sameContent returns errConflict unless the file has the FlowFile's content, and is durable.

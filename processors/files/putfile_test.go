@@ -32,6 +32,9 @@ func TestPutFile(t *testing.T) {
 		{"missing folder", "directory: new, createMissingDirectories: false", "new", "", "is missing"},
 		{"full folder", "directory: out, fileName: b, maximumFileCount: 1", "new", "", "maximumFileCount"},
 		{"name climbs", "directory: out, fileName: '${up}/b'", "new", "", "cannot be the name"},
+		{"name from the root", "directory: out, fileName: '/${here}/b'", "new", "", "cannot be the name"},
+		{"dots within a function", `directory: "out/${up:replace('/../', '')}"`, "new", "", "leads out"},
+		{"the author climbs", "directory: 'out/../${word}'", "new", "x/a", ""},
 		{"folder climbs", "directory: 'out/${up}'", "new", "", "leads out"},
 		{"folder climbs in parts", "directory: 'out/.${dot}'", "new", "", "leads out"},
 		{"empty start", "directory: '${none}/${here}'", "new", "", "attribute that is empty"},
@@ -62,6 +65,23 @@ func TestPutFile(t *testing.T) {
 	}
 }
 
+func TestPutFileFilenameIsNoPath(t *testing.T) {
+	here := t.TempDir()
+	t.Chdir(here)
+	create(t, "victim", 0)
+	must(t, os.Mkdir("out", 0o777))
+	must(t, os.Symlink("../victim", "out/link"))
+	in := []proctest.File{proctest.Named("link", "x")}
+	for _, name := range []string{"../victim", here + "/victim", "a/../../victim", "..", ".", "", "a\x00"} {
+		in = append(in, proctest.Named(name, "x"))
+	}
+	proctest.New(t, files.Put(), "properties: {directory: out, conflictResolutionStrategy: replace}").Run(in...).One(t, processors.Success)
+	if got, _ := os.ReadFile("victim"); string(got) != "victim" {
+		t.Errorf("the file outside has %q", got)
+	}
+	checkTree(t, "out/link victim")
+}
+
 func TestPutFileUUIDIsNoPath(t *testing.T) {
 	t.Chdir(t.TempDir())
 	create(t, "victim.tmp", 0)
@@ -72,7 +92,7 @@ func TestPutFileUUIDIsNoPath(t *testing.T) {
 
 func TestPutFileMetadata(t *testing.T) {
 	for _, permissions := range []string{"rw-r-----", "640"} {
-		dir := t.TempDir()
+		dir := t.TempDir() + "/made"
 		proctest.New(t, files.Put(), fmt.Sprintf(
 			"properties: {directory: '%s', permissions: '%s', lastModifiedTime: '2024-05-31T14:02:11+0200', owner: %d, group: %d}",
 			dir, permissions, os.Getuid(), os.Getgid())).Run(proctest.Named("a", "x")).One(t, processors.Success)
@@ -80,6 +100,9 @@ func TestPutFileMetadata(t *testing.T) {
 		must(t, err)
 		if info.Mode() != 0o640 || !info.ModTime().Equal(time.Date(2024, 5, 31, 12, 2, 11, 0, time.UTC)) {
 			t.Errorf("the file has %v and %v", info.Mode(), info.ModTime())
+		}
+		if folder, err := os.Stat(dir); err != nil || folder.Mode().Perm() != 0o750 {
+			t.Errorf("the folder is %v, %v", folder, err)
 		}
 	}
 }

@@ -9,25 +9,32 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// stat follows links. It uses statx for the time of birth, which tells a file
-// from a later one with the same inode, size and modification time.
-func stat(path string) (fileInfo, error) {
+// stat follows links.
+func stat(path string) (fileInfo, error) { return statx(unix.AT_FDCWD, path, 0, path) }
+
+func statOpen(f *os.File) (fileInfo, error) {
+	return statx(int(f.Fd()), "", unix.AT_EMPTY_PATH, f.Name())
+}
+
+// statx is needed for the time of birth.
+func statx(from int, path string, flags int, name string) (fileInfo, error) {
 	var s unix.Statx_t
-	if err := unix.Statx(unix.AT_FDCWD, path, 0, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &s); err != nil {
-		return fileInfo{}, &fs.PathError{Op: "stat", Path: path, Err: err}
+	if err := unix.Statx(from, path, flags, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &s); err != nil {
+		return fileInfo{}, &fs.PathError{Op: "stat", Path: name, Err: err}
 	}
 	at := func(t unix.StatxTimestamp) time.Time { return time.Unix(t.Sec, int64(t.Nsec)) }
 	info := fileInfo{
+		node: node{Device: unix.Mkdev(s.Dev_major, s.Dev_minor), Inode: s.Ino},
 		size: int64(s.Size), mode: fs.FileMode(s.Mode).Perm(), uid: s.Uid, gid: s.Gid,
-		modified: at(s.Mtime), accessed: at(s.Atime), created: at(s.Mtime),
+		modified: at(s.Mtime), changed: at(s.Ctime), accessed: at(s.Atime), created: at(s.Mtime),
 	}
 	if s.Mask&unix.STATX_BTIME != 0 {
 		info.created = at(s.Btime)
+		info.node.Birth = info.created.UnixNano()
 	}
 	if s.Mode&unix.S_IFMT != unix.S_IFREG {
 		info.mode |= fs.ModeIrregular
 	}
-	info.identify(s.Ino)
 	return info, nil
 }
 

@@ -1,0 +1,78 @@
+package files
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/weirflow/weir/flowfile"
+	"github.com/weirflow/weir/flowfile/expr"
+)
+
+// A pathTemplate is a path whose expressions cannot lead out of the folder that is written around them.
+type pathTemplate struct {
+	template expr.Template
+	// varying are its expressions that are not constant, and leads says that it starts with one.
+	varying []expr.Template
+	leads   bool
+	// climbs counts the ".." that its author wrote.
+	climbs int
+}
+
+func newPathTemplate(t expr.Template) pathTemplate {
+	p, fixed := pathTemplate{template: t}, ""
+	for rest := t.String(); rest != ""; {
+		if after, isEscaped := strings.CutPrefix(rest, "$$"); isEscaped {
+			fixed, rest = fixed+"$", after
+		} else if !strings.HasPrefix(rest, "${") {
+			fixed, rest = fixed+rest[:1], rest[1:]
+		} else if e, after, err := expr.Cut(rest); err != nil {
+			break
+		} else if rest = after; e.Constant() {
+			fixed += e.Text()
+		} else {
+			p.varying, p.leads, fixed = append(p.varying, e), p.leads || fixed == "", fixed+"*"
+		}
+	}
+	p.climbs = countClimbs(fixed)
+	return p
+}
+
+func countClimbs(path string) (n int) {
+	for part := range strings.SplitSeq(path, "/") {
+		if part == ".." {
+			n++
+		}
+	}
+	return n
+}
+
+func (p pathTemplate) eval(f *flowfile.FlowFile) (string, error) {
+	path, err := p.template.Eval(f)
+	start := path
+	if p.leads {
+		start, _ = p.varying[0].Eval(f)
+	}
+	switch {
+	case err != nil:
+		return "", err
+	case start == "":
+		// The rest would be a path from the root.
+		return "", fmt.Errorf("the path %s starts with an attribute that is empty", p.template)
+	case countClimbs(path) > p.climbs:
+		return "", fmt.Errorf("the path %q leads out of its folder", path)
+	}
+	return path, nil
+}
+
+// evalAlone is eval for a source. A name that the environment lacks would have it take the files of the folder above.
+func (p pathTemplate) evalAlone() (string, error) {
+	for _, e := range p.varying {
+		if text, err := e.Eval(nil); err == nil && text == "" {
+			return "", fmt.Errorf("%s is empty in the path %s; set it in the environment, or use a parameter", e, p.template)
+		}
+	}
+	return p.template.Eval(nil)
+}
+
+func fileURL(path string) string { return (&url.URL{Scheme: "file", Path: path}).String() }

@@ -1,0 +1,46 @@
+package files
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/weirflow/weir/flowfile"
+	"github.com/weirflow/weir/flowfile/expr"
+)
+
+func FuzzPathStaysInItsFolder(f *testing.F) {
+	f.Add("${a}", "../x")
+	f.Add(".${a}/b", ".")
+	f.Add("${a:replace('/../', '')}", "../x")
+	f.Add("$$${a}", "/../..")
+	f.Add("$${a}${a}", "/../..")
+	f.Fuzz(func(t *testing.T, written, value string) {
+		template, err := expr.Compile("out/" + written)
+		if err != nil {
+			return
+		}
+		var file flowfile.FlowFile
+		file.Set("a", value)
+		p := newPathTemplate(template)
+		if path, err := p.eval(&file); err == nil && p.climbs == 0 && !strings.HasPrefix(filepath.Clean(path)+"/", "out/") {
+			t.Errorf("%s leads to %s", template, path)
+		}
+	})
+}
+
+func FuzzRolledNames(f *testing.F) {
+	f.Add("{x,y}*", "a[1]{b,c}")
+	f.Fuzz(func(t *testing.T, pattern, name string) {
+		template, err := expr.Compile("${filename}" + pattern)
+		if err != nil {
+			return
+		}
+		patterns, _ := (&tailConfig{Rolling: template}).rolledNames(name + ".log")
+		for _, p := range patterns {
+			if own := globSpecial.ReplaceAllString(stem(name+".log"), `\$0`); !strings.HasPrefix(p, own) {
+				t.Errorf("%q does not start with %q", p, own)
+			}
+		}
+	})
+}
