@@ -26,6 +26,7 @@ func TestIdentify(t *testing.T) {
 		{"a", `<?xml version="1.0"?><a/>`, "application/xml", ".xml", ""},
 		{"a.xml", "<item/>", "application/xml", ".xml", ""},
 		{"a", "<!DOCTYPE html><html></html>", "text/html", ".html", "UTF-8"},
+		{"a.xhtml", "<!DOCTYPE html><html></html>", "application/xhtml+xml", ".xhtml", ""},
 		{"a.csv", gzipped(1, table), "application/gzip", ".gz", ""},
 		{"a.gz", "hello", "text/plain", ".txt", "UTF-8"},
 		{"a", plainZip, "application/zip", ".zip", ""},

@@ -81,6 +81,20 @@ func TestUnpackFailsWhole(t *testing.T) {
 	})
 }
 
+func TestUnpackTakesNoInnerZipForTheWhole(t *testing.T) {
+	inner := zipOf(entry{"a", "one", 0}).Content
+	outer := zipOf(entry{"inner.zip", inner, 0}, entry{"b", "two", 0})
+	outer.Content = outer.Content[:strings.Index(outer.Content, inner)+len(inner)+5]
+	wantFailures(t, run(t, contents.Unpack(), "", outer), "cut short")
+}
+
+func TestUnpackBlamesABadOffsetOnTheZip(t *testing.T) {
+	f := zipOf(entry{"a", strings.Repeat("large", 1<<20), 0})
+	// The archive ends with the offset of its list, and the length of a comment.
+	f.Content = f.Content[:len(f.Content)-6] + "\x00\x00\x00\x7f\x00\x00"
+	wantFailures(t, run(t, contents.Unpack(), "", f), "damaged")
+}
+
 func TestUnpackPassesOtherTypes(t *testing.T) {
 	r := run(t, contents.Unpack(), "", file("a", "mime.type", "text/plain"), zipOf(entry{"b", "b", 0}), file("c", "mime.type", "application/gzip"))
 	got := []string{}

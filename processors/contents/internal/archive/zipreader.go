@@ -11,6 +11,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -33,6 +34,8 @@ const (
 	methodBzip2, methodZstd, methodXZ       = 12, 93, 95
 	extraUnicodePath                        = 0x7075
 )
+
+var errNoZip = errors.New("it is not a zip archive, or one that is cut short or damaged")
 
 // A ZipReader reads zip archives. It is safe for concurrent use.
 type ZipReader struct {
@@ -85,14 +88,17 @@ func (r *rationed) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (z *ZipReader) read(data io.ReaderAt, size int64, v Visitor) error {
-	source := &rationed{data, maxDirectory}
+	// A file would answer an impossible offset with an *fs.PathError, which is the machine's.
+	source := &rationed{io.NewSectionReader(data, 0, size), maxDirectory}
 	r, err := zip.NewReader(source, size)
 	if errors.Is(err, zip.ErrFormat) || errors.Is(cutShort(err), errCutShort) {
-		return errors.New("it is not a zip archive, or one that is cut short or damaged")
+		return errNoZip
 	} else if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return err
 	}
-	source.left = math.MaxInt64
+	if source.left = math.MaxInt64; !listsFirstEntry(r, source) {
+		return errNoZip
+	}
 	buffer, inflater := bufio.NewReaderSize(nil, 64<<10), flate.NewReader(nil)
 	for _, f := range r.File {
 		name := strings.ReplaceAll(z.name(f), `\`, "/")
@@ -108,6 +114,20 @@ func (z *ZipReader) read(data io.ReaderAt, size int64, v Visitor) error {
 		}
 	}
 	return nil
+}
+
+// listsFirstEntry is false if the list that was found is that of another zip, such as one inside an archive that is cut short.
+func listsFirstEntry(r *zip.Reader, data io.ReaderAt) bool {
+	// The header ends with the lengths of the name and the extra fields, which follow it.
+	var header [30]byte
+	if _, err := data.ReadAt(header[:], 0); err != nil || string(header[:4]) != "PK\x03\x04" {
+		return true
+	}
+	start := int64(len(header)) + int64(binary.LittleEndian.Uint16(header[26:])) + int64(binary.LittleEndian.Uint16(header[28:]))
+	return slices.ContainsFunc(r.File, func(f *zip.File) bool {
+		offset, err := f.DataOffset()
+		return err == nil && offset == start
+	})
 }
 
 // extraField returns nil if the entry has none with that id.
