@@ -267,3 +267,21 @@ func TestEveryDocumentedRouteExistsAndNeedsALogin(t *testing.T) {
 	}
 	c.wants(c.send(http.StatusNotFound, "GET nothing", ""), `"detail":"There is no such route`)
 }
+
+func TestExpressionsAreTriedOnThePreviewsFlowFile(t *testing.T) {
+	t.Setenv("WEIR_TOKEN", "hidden")
+	c := newClient(t, `parameters: {p: "it's"}
+secrets: [key]
+processors:
+  put: {type: PutFile, properties: {directory: out}, terminate: [success]}`)
+	evaluate := func(text, more string) string {
+		return c.send(http.StatusOK, "POST processors/put/evaluate", fmt.Sprintf(`{"texts": [%q]%s}`, text, more))
+	}
+	const sample = `, "filename": "a.csv", "sample": "eHl6"`
+	c.wants(evaluate("${filename:prepend(#{p})} ${fileSize}${WEIR_TOKEN}", sample), `"filename":"a.csv"`, `{"value":"it'sa.csv 3","unset":["WEIR_TOKEN"]}`)
+	c.wants(evaluate("${fileSize:divide(0)}", sample), "division by zero")
+	c.wants(evaluate("${literal(#{key})}", sample), `"value":"","error"`)
+	c.wants(evaluate("${filename}", ""), `"attributes":{}`, `"unset":["filename"]`)
+	c.wants(c.send(http.StatusOK, "GET functions", ""), `"signature":"substring(start, [end])"`)
+	c.send(http.StatusNotFound, "POST processors/none/evaluate", `{"texts": []}`)
+}

@@ -92,6 +92,20 @@ func (e *Engine) Preview(ctx context.Context, step *flow.Step, filename string, 
 	})
 }
 
+// PreviewInput returns the FlowFile that Preview would take, for any processor. Its content cannot be read.
+func (e *Engine) PreviewInput(ctx context.Context, step *flow.Step, filename string, content io.Reader) (*flowfile.FlowFile, error) {
+	if step.Type.Source {
+		return nil, ErrNoInput
+	}
+	idle := *step
+	idle.Processor = nil
+	p, err := e.Preview(ctx, &idle, filename, content)
+	if p == nil {
+		return nil, err
+	}
+	return &p.Input.FlowFile, nil
+}
+
 // findInput returns a FlowFile with a hold on its content.
 func (e *Engine) findInput(ctx context.Context, step *flow.Step, p *Preview, depth int) (f flowfile.FlowFile, err error) {
 	for _, l := range step.In {

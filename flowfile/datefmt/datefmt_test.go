@@ -134,7 +134,7 @@ func FuzzPattern(f *testing.F) {
 			return
 		}
 		p.Parse(text)
-		if strings.Contains(source, "E") {
+		if strings.ContainsAny(source, "Eec") {
 			// A weekday alone does not tell the day.
 			return
 		}

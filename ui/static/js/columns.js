@@ -1,7 +1,8 @@
 // Offers the input's columns in a form, and fits each filter's operators and values to its column.
 
-import { closest, controlIn, findAll, make } from "./dom.js";
+import { controlIn, findAll, make } from "./dom.js";
 import { fieldIn, textOf } from "./fields.js";
+import { completeIn } from "./suggestions.js";
 
 /** @typedef {{name: string, type: string, why?: string}} Column */
 
@@ -61,73 +62,21 @@ function fitValues(holder, operator) {
   for (let n = inputs.length; n < wanted; n++) holder.append(make("input", { ariaLabel: `Value ${n + 1}`, placeholder: operator === "between" ? "and" : "another" }));
 }
 
-const list = make("ul", { className: "suggestions", id: "suggestions", role: "listbox", popover: "manual" });
-let current = -1;
-
-/** @param {Event} event */
-const columnInput = (event) => (event.target instanceof HTMLInputElement && closest(event, '[data-widget="column"]') ? event.target : null);
-
 /**
  * Returns the part of a text that is being completed: all of it, or in arithmetic the name after the last operator.
- * @param {HTMLInputElement} input
+ * @param {string} text
+ * @param {Column[]} columns
  */
-function completing(input) {
-  const isName = columnsFor(input.closest("li") ?? input).some(({ name }) => name.toLowerCase().includes(input.value.toLowerCase()));
-  return isName ? input.value : (input.value.match(/[^-+*/%()\s][^-+*/%()]*$|$/)?.[0] ?? "");
+function completing(text, columns) {
+  const isName = columns.some(({ name }) => name.toLowerCase().includes(text.toLowerCase()));
+  return isName ? text : (text.match(/[^-+*/%()\s][^-+*/%()]*$|$/)?.[0] ?? "");
 }
 
-/** @param {HTMLInputElement} input */
-function suggest(input) {
-  const typed = completing(input).toLowerCase();
-  const matching = columnsFor(input.closest("li") ?? input).filter(({ name }) => name.toLowerCase().includes(typed)).slice(0, 100);
-  close();
-  if (!matching.length || matching.some(({ name }) => name === input.value)) return;
-  input.closest("dialog")?.append(list);
-  list.replaceChildren(...matching.map(({ name, type }, i) => make("li", { role: "option", id: `suggestion-${i}` }, make("span", {}, name), make("small", {}, type))));
-  const { left, bottom, width } = input.getBoundingClientRect();
-  Object.assign(list.style, { left: `${left}px`, top: `${bottom + 3}px`, minWidth: `${width}px` });
-  Object.assign(input, { role: "combobox", ariaExpanded: "true" });
-  input.setAttribute("aria-controls", list.id);
-  list.showPopover();
-}
-
-function close() {
-  current = -1;
-  list.remove();
-}
-
-/**
- * @param {HTMLInputElement} input
- * @param {Element | null | undefined} option
- */
-function accept(input, option) {
-  input.value = input.value.slice(0, input.value.length - completing(input).length) + (option?.firstElementChild?.textContent ?? "");
-  input.dispatchEvent(new Event("input", { bubbles: true }));
-  close();
-}
-
-for (const type of ["focusin", "input"]) {
-  document.addEventListener(type, (event) => {
-    const input = columnInput(event);
-    if (input) suggest(input);
-  });
-}
-document.addEventListener("focusout", close);
-document.addEventListener("keydown", (event) => {
-  const input = columnInput(event);
-  if (!input || !list.isConnected) return;
-  if (event.key === "Escape") close();
-  else if (event.key === "Enter") current < 0 ? close() : accept(input, list.children[current]);
-  else if (event.key === "ArrowDown" || event.key === "ArrowUp") {
-    current = (Math.max(current, event.key === "ArrowUp" ? 0 : -1) + (event.key === "ArrowUp" ? list.childElementCount - 1 : 1)) % list.childElementCount;
-    [...list.children].forEach((option, i) => (option.ariaSelected = String(i === current)));
-    list.children[current]?.scrollIntoView({ block: "nearest" });
-    input.setAttribute("aria-activedescendant", `suggestion-${current}`);
-  } else return;
-  event.preventDefault();
-});
-list.addEventListener("pointerdown", (event) => {
-  // The focus stays in the input.
-  event.preventDefault();
-  if (document.activeElement instanceof HTMLInputElement && closest(event, "li")) accept(document.activeElement, closest(event, "li"));
+completeIn('[data-widget="column"] input', (input) => {
+  const columns = columnsFor(input.closest("li") ?? input);
+  const typed = completing(input.value, columns);
+  const matching = columns.filter(({ name }) => name.toLowerCase().includes(typed.toLowerCase()));
+  if (matching.some(({ name }) => name === input.value)) return { list: [] };
+  const kept = input.value.slice(0, input.value.length - typed.length);
+  return { list: matching.map(({ name, type }) => ({ label: name, detail: type, accept: () => (input.value = kept + name) })) };
 });

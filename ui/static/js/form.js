@@ -4,6 +4,7 @@ import { part, pathOf, request } from "./api.js";
 import { fitFilters } from "./columns.js";
 import { closest, controlIn, debounced, find, findAll, findDialog, parse } from "./dom.js";
 import { inTurn, record, undo } from "./edits.js";
+import { showValues } from "./expressions.js";
 import { applyConditions, Reading } from "./fields.js";
 import { Preview } from "./preview.js";
 import { ask, tell } from "./prompts.js";
@@ -52,6 +53,7 @@ class Sheet {
    */
   constructor(form, kind, id) {
     this.form = form;
+    this.processor = kind === "processors" ? id : "";
     this.source = `forms/${pathOf(kind, id)}`;
     this.line = `PATCH ${kind === "flow" ? kind : pathOf(kind, id)}`;
     this.checks = 0;
@@ -102,6 +104,7 @@ class Sheet {
   async check() {
     if (!dialog.open || !this.form.isConnected) return;
     const [reading, turn] = [new Reading(this.form), ++this.checks];
+    if (this.processor) showValues(this.form, this.processor);
     const previewed = this.preview?.update(reading.patch);
     const answer = await request(this.line, { revision: 0, dryRun: true, settings: reading.patch });
     const problems = /** @type {import("./submit.js").Problem[]} */ (answer.ok ? JSON.parse(answer.text).problems : []);

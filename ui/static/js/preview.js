@@ -19,6 +19,8 @@ const origins = { queued: "waiting in the queue", passed: "the last that passed"
  */
 let given = { filename: "", sample: "", text: "" };
 
+export const givenSample = () => ({ filename: given.filename, sample: given.sample });
+
 /**
  * @param {Blob} blob
  * @returns {Promise<string>}
@@ -99,7 +101,7 @@ export class Preview {
    * @returns {Promise<Result>}
    */
   async fetch(settings, signal) {
-    const answer = await request(`POST ${pathOf("processors", this.id)}/preview`, { settings, filename: given.filename, sample: given.sample }, signal);
+    const answer = await request(`POST ${pathOf("processors", this.id)}/preview`, { settings, ...givenSample() }, signal);
     return answer.ok && !signal?.aborted ? JSON.parse(answer.text) : { outputs: [], partial: false, error: answer.detail };
   }
 

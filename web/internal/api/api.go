@@ -51,6 +51,7 @@ func (a *API) Register(mux *http.ServeMux) {
 	a.addEdits()
 	a.addHistory()
 	a.addDatasets()
+	a.addExpressions()
 	route(a, "POST /processors/{id}/preview", "preview", "Try a processor on one FlowFile, without changing anything", a.preview)
 	a.huma.OpenAPI().AddOperation(&huma.Operation{
 		OperationID: "live", Method: http.MethodGet, Path: prefix + "/live",
