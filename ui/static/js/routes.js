@@ -1,6 +1,6 @@
 // The shapes of connections. Nothing here touches the page.
 
-import { on, overlap } from "./geometry.js";
+import { around, on, overlap } from "./geometry.js";
 
 /** @typedef {import("./geometry.js").Point} Point */
 /** @typedef {import("./geometry.js").Box} Box */
@@ -129,7 +129,11 @@ const shared = (a, b) => Math.max(0, Math.min(a.x + a.width, b.x + b.width) - Ma
  * @returns {{path: string, label: Point}}
  */
 export function route(from, to, shape = {}, { nodes, labels, size } = { nodes: [], labels: [], size: { width: 0, height: 0 } }) {
-  const [others, taken] = [nodes.filter((node) => node !== from && node !== to), [...nodes, ...labels]];
+  // No course strays farther from its ends and bends.
+  const [area, stray] = [around([from, to, ...(shape.bends ?? [])]), 120 + 110 * (shape.lane ?? 0)];
+  const near = boxAt(on(area, 0.5, 0.5), { width: area.width + 2 * stray, height: area.height + 2 * stray });
+  const others = nodes.filter((node) => node !== from && node !== to && overlap(node, near));
+  const taken = [...nodes, ...labels].filter((box) => overlap(box, near));
   /** @param {Point} point */
   const hidden = (point) => taken.reduce((sum, box) => sum + shared(box, boxAt(point, size)), 0);
   let chosen = { path: "", label: { x: 0, y: 0 }, cost: Infinity };
