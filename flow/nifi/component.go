@@ -178,26 +178,22 @@ func (im *importer) text(at site, t *processors.Type, target *processors.Propert
 	if target == t.Dynamic {
 		key = dynamic
 	}
-	text := im.withParameters(at, p.Value)
 	isLiteral := p.Evaluated == export.No || p.Evaluated == export.Unknown && slices.Contains(r.literal, key)
+	at.isLiteral = isLiteral && !target.Verbatim
+	text := im.withParameters(at, p.Value)
 	switch {
-	case !strings.Contains(text, "${"):
-	case isLiteral && !target.Verbatim:
+	case at.isLiteral:
 		return expr.Literal(text)
-	case target.Attributes && slices.Contains(r.environment, key):
-		converted, isPlain := im.plain(at, text, true)
-		if isPlain {
-			return expr.Literal(converted)
-		}
-		return converted
-	case target.Attributes:
-		return im.template(at, text, !t.Source)
-	case !isLiteral:
-		var ok bool
-		if text, ok = im.plain(at, text, t.Source || slices.Contains(r.environment, key)); !ok {
-			at.entry.note("%s is %.60q, but Weir evaluates no expression there", cmp.Or(p.DisplayName, p.Key), p.Value)
-			at.entry.explained[at.key] = true
-		}
+	case isLiteral || !strings.Contains(text, "${"):
+		return text
+	case target.Attributes && (!t.Source || !isFolder(target)):
+		return im.withVariables(at, text, !t.Source)
+	case !target.Verbatim && !slices.Contains(r.perFlowFile, key):
+		return im.withoutFlowFile(at, text)
+	}
+	if text = im.withVariables(at, text, false); !isFixed(text) || target.Verbatim && strings.Contains(text, "${") {
+		at.entry.note("%s is %.60q, but Weir does not evaluate it for each FlowFile", cmp.Or(p.DisplayName, p.Key), p.Value)
+		at.entry.explained[at.key] = true
 	}
 	return text
 }
@@ -218,18 +214,28 @@ func (im *importer) serviceName(at site, p export.Property) string {
 	return named.id
 }
 
-var folderKey = regexp.MustCompile(`(directory|csvfile|totail)$`)
+var (
+	folderKey = regexp.MustCompile(`(directory|csvfile|totail)$`)
+	// onlyParameter is a text that is one parameter, or a variable that has become one.
+	onlyParameter = regexp.MustCompile(`^(?:#\{([^{}]+)\}|\$\{[^{}:]+:replaceNull\(#\{([^{}]+)\}\)\})$`)
+)
+
+func isFolder(target *processors.Property) bool {
+	return target.Kind == processors.TextKind && folderKey.MatchString(names.Fold(target.Key))
+}
 
 func (im *importer) checkFolder(at site, target *processors.Property, text string) {
-	if target.Kind != processors.TextKind || !folderKey.MatchString(names.Fold(target.Key)) || strings.HasPrefix(text, "${") || at.entry.explained[at.key] {
+	if !isFolder(target) || at.entry.explained[at.key] {
 		return
 	}
 	need := flow.Need{Kind: flow.NeedFolder, Component: at.entry.ID, Property: at.key, Value: text}
-	if wholeReference.MatchString(text) {
-		need.Name = text[2 : len(text)-1]
+	if found := onlyParameter.FindStringSubmatch(text); found != nil {
+		need.Name = found[1] + found[2]
 		if i := slices.IndexFunc(im.Parameters, func(p flow.Parameter) bool { return p.Name == need.Name }); i >= 0 {
 			need.Value = im.Parameters[i].Value
 		}
+	} else if strings.HasPrefix(text, "${") {
+		return
 	}
 	im.need(need, "Check that %s is the right %s for %s on this machine", need.Value, target.Key, at.entry.ID)
 }

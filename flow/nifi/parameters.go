@@ -152,6 +152,9 @@ func (im *importer) refer(at site, p *parameter) string {
 	if p.Sensitive && clearText(p.Value) == "" {
 		need.Kind = flow.NeedSecret
 	} else if p.IsSet {
+		if at.isLiteral && !p.Sensitive && strings.Contains(p.Value, "${") {
+			at.entry.note("%s takes the parameter %s as plain text, but Weir evaluates the expression in it", at.key, need.Name)
+		}
 		return "#{" + need.Name + "}"
 	}
 	at.entry.explained[at.key] = at.entry.explained[at.key] || !p.Sensitive

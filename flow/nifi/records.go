@@ -24,31 +24,31 @@ func recordRules() map[string]rule {
 		maps.Copy(all, defaults)
 		return all
 	}
-	csvFile := rule{tuning: []string{"Quote Mode"}, environment: []string{"csvFile", "lookupKeyColumn", "lookupValueColumn", "characterSet"}, adapt: func(d *draft) {
+	marks := []string{"valueSeparator", "quoteCharacter", "escapeCharacter", "commentMarker"}
+	csvFile := rule{tuning: []string{"Quote Mode"}, adapt: func(d *draft) {
 		if d.get("CSV Format", "") != "custom" {
 			d.set("Value Separator", "").set("Quote Character", "").set("Escape Character", "").set("Comment Marker", "").set("Trim Fields", "")
 		}
 	}}
 	return map[string]rule{
-		"QueryRecord":  {tuning: []string{"cache-schema"}, environment: []string{"defaultDecimalPrecision", "defaultDecimalScale"}},
+		"QueryRecord":  {tuning: []string{"cache-schema"}, perFlowFile: []string{"defaultDecimalPrecision", "defaultDecimalScale"}},
 		"LookupRecord": {tuning: []string{"record-path-lookup-miss-result-cache-size|Cache Size"}},
-		"MergeRecord":  {environment: []string{"minimumNumberOfRecords", "maximumNumberOfRecords"}},
-		"ValidateRecord": {adapt: func(d *draft) {
+		"MergeRecord":  {literal: []string{"correlationAttributeName"}},
+		"ValidateRecord": {perFlowFile: []string{"maximumValidationDetailsLength"}, adapt: func(d *draft) {
 			// Its name for this strategy is not that of the readers.
 			d.set(strategyKey, strings.Replace(d.get(strategyKey, "reader-schema"), fromRegistry+"-property", fromRegistry, 1))
 			schemaAccess(d)
 		}},
 
-		"AvroSchemaRegistry":          {tuning: []string{"avro-reg-validated-field-names|Validate Field Names", "Validation Strategy"}},
-		"CSVRecordLookupService":      csvFile,
-		"SimpleCsvFileLookupService":  csvFile,
-		"SimpleKeyValueLookupService": {literal: []string{dynamic}},
+		"AvroSchemaRegistry":         {tuning: []string{"avro-reg-validated-field-names|Validate Field Names", "Validation Strategy"}, literal: []string{dynamic}},
+		"CSVRecordLookupService":     csvFile,
+		"SimpleCsvFileLookupService": csvFile,
 
 		"AvroReader":     {tuning: caches, adapt: schemaAccess},
 		"JsonPathReader": {tuning: caches, defaults: text(nil), literal: []string{dynamic}, adapt: schemaAccess},
 		"ParquetReader":  {tuning: caches, fixed: map[string][]string{"avro-read-compatibility": {"true"}, "Avro Add List Element Records": {"true"}}},
 		"CSVReader": {
-			tuning: caches, adapt: csvReader,
+			tuning: caches, perFlowFile: marks, literal: []string{"nullString"}, adapt: csvReader,
 			defaults: text(map[string]string{"valueSeparator": ",", "escapeCharacter": `\`, "treatFirstLineAsHeader": "false"}),
 			fixed: map[string][]string{
 				"Record Separator": {`\n`, `\r\n`, `\r`, "\n", "\r\n"}, "Trim double quote": {"true"},
@@ -63,7 +63,10 @@ func recordRules() map[string]rule {
 				}
 			},
 		},
-		"XMLReader": {tuning: caches, defaults: text(map[string]string{"expectRecordsAsArray": "false"}), adapt: schemaAccess},
+		"XMLReader": {
+			tuning: caches, defaults: text(map[string]string{"expectRecordsAsArray": "false"}), adapt: schemaAccess,
+			perFlowFile: []string{"expectRecordsAsArray", "attributePrefix", "fieldNameForContent"},
+		},
 		"ExcelReader": {
 			tuning: slices.Concat(caches, []string{"Row Evaluation Strategy"}), fixed: map[string][]string{"Input File Type": {"XLSX"}},
 			defaults: text(map[string]string{"startingRow": "1"}), adapt: schemaAccess,
@@ -76,6 +79,7 @@ func recordRules() map[string]rule {
 		}},
 		"CSVRecordSetWriter": {
 			tuning: caches, fixed: map[string][]string{"Include Trailing Delimiter": {"false"}}, adapt: csvWriter,
+			perFlowFile: marks, literal: []string{"nullString"},
 			defaults: text(map[string]string{"escapeCharacter": `\`, "trimFields": "true"}),
 		},
 		"JsonRecordSetWriter": {
@@ -85,7 +89,8 @@ func recordRules() map[string]rule {
 		},
 		"ParquetRecordSetWriter": {
 			tuning: slices.Concat(caches, []string{"max-padding-size", "enable-validation"}), adapt: schemaAccess,
-			fixed: map[string][]string{"avro-add-list-element-records": {"true", "false"}, "avro-write-old-list-structure": {"true", "false"}},
+			fixed:       map[string][]string{"avro-add-list-element-records": {"true", "false"}, "avro-write-old-list-structure": {"true", "false"}},
+			perFlowFile: []string{"rowGroupSize", "pageSize", "dictionaryPageSize"},
 		},
 		"XMLRecordSetWriter": {
 			tuning: caches, defaults: text(nil), adapt: xmlWriter,

@@ -30,8 +30,8 @@ type rule struct {
 	tuning []string
 	// fixed has NiFi's keys for what Weir always does in one way, with the values that say so.
 	fixed map[string][]string
-	// literal has Weir's keys for what NiFi never evaluates, and environment for what it evaluates without a FlowFile.
-	literal, environment []string
+	// literal has Weir's keys for what NiFi never evaluates, and perFlowFile for what it evaluates for each FlowFile and Weir once.
+	literal, perFlowFile []string
 	// adapt changes NiFi's settings where a table will not do.
 	adapt func(*draft)
 }

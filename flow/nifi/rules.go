@@ -14,7 +14,7 @@ func rules() map[string]rule {
 	all := map[string]rule{
 		"GetFile": {
 			defaults: map[string]string{"pollingInterval": "0 sec", "settleTime": "0 sec"},
-			literal:  []string{"fileFilter", "pathFilter"}, environment: []string{"inputDirectory"},
+			literal:  []string{"fileFilter", "pathFilter"},
 		},
 		"ListFile": {
 			tuning: []string{
@@ -23,11 +23,11 @@ func rules() map[string]rule {
 				"Track Performance", "max-performance-metrics|Maximum Number of Files to Track",
 				"max-operation-time|Max Disk Operation Time", "max-listing-time|Max Directory Listing Time",
 			},
-			literal: []string{"fileFilter", "pathFilter"}, environment: []string{"inputDirectory"},
+			literal: []string{"fileFilter", "pathFilter"},
 		},
 		"TailFile": {
 			tuning:  []string{"File Location|State Location", "State File", "Preallocated Buffer Size"},
-			literal: []string{"lineStartPattern"}, environment: []string{"filesToTail", "baseDirectory"},
+			literal: []string{"lineStartPattern"},
 		},
 		"GenerateFlowFile": {literal: []string{"mimeType"}, adapt: func(d *draft) {
 			if d.get("Custom Text|generate-ff-custom-text", unset) != unset {

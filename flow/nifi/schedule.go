@@ -22,8 +22,7 @@ func (im *importer) schedule(at site, p *flow.Processor, given export.Schedule, 
 	}
 	set := func(list *[]processors.Setting, key, text string, usual time.Duration) {
 		if at.key = "schedule." + key; text != "" && !lasts(text, usual) {
-			text, _ = im.plain(at, im.withParameters(at, text), true)
-			*list = append(*list, setting(key, text))
+			*list = append(*list, setting(key, im.withoutFlowFile(at, im.withParameters(at, text))))
 		}
 	}
 	if t != nil && (given.Node == "PRIMARY" || given.Strategy == "PRIMARY_NODE_ONLY") {

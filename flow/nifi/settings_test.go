@@ -90,6 +90,18 @@ func TestWhatIsNoProcessorIsListedWithTheServices(t *testing.T) {
 	)).has(t, "far is unsupported", "{from: a, to: far}", "{network far [example.com]", "batch is partial [FlowFile Concurrency", "open is partial [Allow Remote Access")
 }
 
+func TestACacheServerIsFoldedIntoItsClients(t *testing.T) {
+	im := importText(t, definition(listOf("controllerServices",
+		component("a", "DistributedMapCacheClientService", `"Server Hostname": "nifi", "Communications Timeout": "5 secs"`),
+		component("b", "MapCacheClientService", `"Server Hostname": "nifi", "Server Port": "1"`),
+		component("c", "DistributedMapCacheServer", `"Port": "4557", "Eviction Strategy": "Least Recently Used"`),
+		component("d", "MapCacheServer", `"Port": "2", "Maximum Cache Entries": "5"`),
+	)))
+	const service = ": type: MapCacheClientService properties: "
+	im.has(t, "a"+service+"serverHostname: nifi maximumCacheEntries: 10000 evictionStrategy: Least Recently Used "+
+		"b"+service+"serverHostname: nifi serverPort: 1 d"+service+"serverPort: 2 maximumCacheEntries: 5", "c is supported", "!partial", "!network")
+}
+
 func TestAPlaceholderServiceStopsOnlyItsUsers(t *testing.T) {
 	for reader, want := range map[string]string{"plain": "", "remote": `processor p: its service registry is a placeholder for "HortonworksSchemaRegistry"`} {
 		im := importText(t, definition(

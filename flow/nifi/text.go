@@ -22,6 +22,8 @@ type site struct {
 	// key is its path in Weir.
 	key           string
 	hasParameters bool
+	// isLiteral says that NiFi evaluates no expression there, and Weir would.
+	isLiteral bool
 }
 
 // literal returns text in which Weir sees no parameter.
@@ -65,57 +67,60 @@ func (at site) resolve(text string) string {
 		return p.Value
 	}
 	text = plainReference.ReplaceAllStringFunc(text, func(found string) string {
-		_, name := splitReference(found)
-		return fill(found, at.scope.variable(name))
+		return fill(found, at.scope.variable(referredName(found)))
 	})
 	return opensParameter.ReplaceAllStringFunc(text, func(found string) string {
-		_, name := splitReference(found)
-		return fill(found, at.scope.parameter(name, false))
+		return fill(found, at.scope.parameter(referredName(found), false))
 	})
 }
 
-// template converts the text of a property that Weir evaluates. One with no input has no attributes to hide a variable.
-func (im *importer) template(at site, text string, hasInput bool) string {
-	return plainReference.ReplaceAllStringFunc(text, func(found string) string {
-		dollars, name := splitReference(found)
-		v := at.scope.variable(name)
-		switch {
-		case v == nil || len(dollars)%2 == 0:
-			return found
-		case hasInput:
-			return dollars + "{'" + name + "':replaceNull('" + im.refer(at, v) + "')}"
-		}
-		return dollars[1:] + im.refer(at, v)
-	})
+func referredName(reference string) string {
+	_, name, _ := strings.Cut(reference, "{")
+	return strings.Trim(strings.TrimSuffix(name, "}"), " \t\r\n'\"")
 }
 
-func splitReference(reference string) (dollars, name string) {
-	dollars, name, _ = strings.Cut(reference, "{")
-	return dollars, strings.Trim(strings.TrimSuffix(name, "}"), " \t\r\n'\"")
-}
-
-// plain converts the text of a property that NiFi evaluates and Weir does not. If NiFi
-// does so without a FlowFile, a name that is no variable comes from its surroundings.
-func (im *importer) plain(at site, text string, isEnvironment bool) (converted string, ok bool) {
-	text = plainReference.ReplaceAllStringFunc(text, func(found string) string {
-		dollars, name := splitReference(found)
-		v := at.scope.variable(name)
-		if v == nil && isEnvironment {
-			v = &parameter{Parameter: export.Parameter{Name: name}}
-		}
-		if v == nil || len(dollars)%2 == 0 {
-			return found
-		}
-		return dollars[1:] + im.refer(at, v)
-	})
-	if !strings.Contains(text, "${") {
-		return text, true
+// withVariables makes the variables in expressions parameters. With shadowed, an attribute of the same name comes first, as in NiFi.
+func (im *importer) withVariables(at site, text string, shadowed bool) string {
+	// A bare parameter's value would be evaluated, and a variable's never is.
+	hasExpression := false
+	rewrite := func(shadowed bool) string {
+		return expr.Parameterize(text, func(name string) string {
+			v := at.scope.variable(name)
+			if v == nil {
+				return ""
+			}
+			hasExpression = hasExpression || strings.Contains(v.Value, "${")
+			return im.name(v)
+		}, shadowed)
 	}
+	if rewritten := rewrite(shadowed); !hasExpression {
+		return rewritten
+	}
+	return rewrite(true)
+}
+
+// withoutFlowFile converts a text that is evaluated without one. A name that is neither a variable nor
+// in the environment came from the files or the machine of that NiFi, and becomes a parameter to ask for.
+func (im *importer) withoutFlowFile(at site, text string) string {
+	if text = im.withVariables(at, text, false); isFixed(text) {
+		return text
+	}
+	return expr.Parameterize(text, func(name string) string {
+		if at.scope.variable(name) != nil || isFixed("${'"+name+"'}") {
+			return ""
+		}
+		return flow.References(im.refer(at, &parameter{Parameter: export.Parameter{Name: name}}))[0]
+	}, false)
+}
+
+// isFixed reports whether a text has a value without a FlowFile, whatever its parameters hold.
+func isFixed(text string) bool {
+	text, _ = expr.Bind(text, func(plain string) (string, error) { return opensParameter.ReplaceAllString(plain, "0"), nil })
 	t, err := expr.Compile(text)
-	if err != nil || !t.Constant() {
-		return text, false
+	if err == nil {
+		_, err = t.Fixed()
 	}
-	return t.Text(), true
+	return err == nil
 }
 
 var secretKey = regexp.MustCompile(`(password|passwd|passphrase|secret|secretkey|apikey|accesskey|accountkey|privatekey|token|authorization)$`)

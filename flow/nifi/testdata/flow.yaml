@@ -27,7 +27,7 @@ processors:
     name: Write
     disabled: true
     properties:
-      directory: ${'folder':replaceNull('#{folder}')}
+      directory: ${folder:replaceNull(#{folder})}
     schedule:
       concurrentTasks: 2
       penalty: 5 sec
