@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -77,4 +78,22 @@ func TestAPipelineIsDroppedOnTheCanvas(t *testing.T) {
 	if text := s.yaml(); !strings.Contains(text, "fields: [email]") || strings.Contains(text, "hidden-key") {
 		t.Errorf("the flow is\n%s", text)
 	}
+}
+
+func TestATemplateRunsIntoItsFunnel(t *testing.T) {
+	const template = `<template><snippet>
+  <processors><id>1</id><type>org.apache.nifi.processors.standard.GenerateFlowFile</type>
+    <config><properties><entry><key>generate-ff-custom-text</key><value>${greeting:toUpper()}</value></entry></properties></config></processors>
+  <variables><entry><key>greeting</key><value>hello</value></entry></variables>
+  <funnels><id>2</id></funnels>
+  <connections><source><id>1</id></source><destination><id>2</id></destination></connections>
+</snippet></template>`
+	f := newFolder(t)
+	f.write("hello.xml", template)
+	f.run("run hello.xml --capture left --param greeting=hi", 0, "generate-flow-file->funnel leads nowhere, and holds 1 FlowFile")
+	if left := f.list("left/*"); len(left) != 2 || f.read("left/"+filepath.Base(left[0])) != "HI" {
+		t.Errorf("it captured %v", left)
+	}
+	f.write("cut.xml", template[:100])
+	f.run("import cut.xml", 2, "cut.xml: the file is cut short")
 }
