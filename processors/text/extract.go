@@ -31,22 +31,22 @@ const (
 type extractConfig struct {
 	Patterns  []processors.DynamicText `prop:",dynamic" doc:"The name of an attribute, and a regular expression. The first group goes into that attribute, and each group into NAME.1, NAME.2 and so on."`
 	Whole     bool                     `prop:"includeCaptureGroup0" default:"true" doc:"Also put the whole match into NAME.0, or with named groups into NAME."`
-	Repeats   bool                     `prop:"enableRepeatingCaptureGroup" aka:"extract-text-enable-repeating-capture-group" doc:"Take every match, and number their groups on."`
-	Named     bool                     `prop:"enableNamedGroups" aka:"extract-text-enable-named-groups|Enable named group support" doc:"Put each group into NAME.GROUP, and those of later matches into NAME.GROUP.1 and so on. Every group needs a name."`
+	Repeats   bool                     `prop:"enableRepeatingCaptureGroup" aka:"extract-text-enable-repeating-capture-group" default:"false" doc:"Take every match, and number their groups on."`
+	Named     bool                     `prop:"enableNamedGroups" aka:"extract-text-enable-named-groups|Enable named group support" default:"false" doc:"Put each group into NAME.GROUP, and those of later matches into NAME.GROUP.1 and so on. Every group needs a name."`
 	MaxLength int                      `prop:"maximumCaptureGroupLength" default:"1024" min:"1" doc:"A longer group is cut to this many characters, with a warning."`
 
 	Limit   processors.Size    `prop:"maximumBufferSize" default:"1 MB" panel:"Content" doc:"How much of the content is searched."`
 	Charset processors.Charset `prop:"characterSet" default:"UTF-8" panel:"Content" doc:"The content's encoding."`
 
-	IgnoreCase     bool `prop:"enableCaseInsensitiveMatching" panel:"Matching" doc:"Ignore the case of ASCII letters, as (?i) does."`
-	UnicodeCase    bool `prop:"enableUnicodeAwareCaseFolding" panel:"Matching" doc:"Where case is ignored, do so for all letters, as (?u) does."`
-	DotAll         bool `prop:"enableDotallMode" panel:"Matching" doc:"Let a dot match a line ending, as (?s) does."`
-	Multiline      bool `prop:"enableMultilineMode" panel:"Matching" doc:"Let ^ and $ match at every line, as (?m) does."`
-	UnixLines      bool `prop:"enableUnixLinesMode" panel:"Matching" doc:"Let only a line feed end a line, as (?d) does."`
-	UnicodeClasses bool `prop:"enableUnicodePredefinedCharacterClasses" panel:"Matching" doc:"Let classes such as \\w cover all scripts, as (?U) does."`
-	Comments       bool `prop:"permitWhitespaceAndCommentsInPattern" panel:"Matching" doc:"Pass over spaces and # comments in a pattern, as (?x) does."`
-	Literal        bool `prop:"enableLiteralParsingOfThePattern" panel:"Matching" doc:"Take each pattern as plain text."`
-	Canonical      bool `prop:"enableCanonicalEquivalence" panel:"Matching" doc:"Let a letter with an accent match whether it is written as one character or as two."`
+	IgnoreCase     bool `prop:"enableCaseInsensitiveMatching" default:"false" panel:"Matching" doc:"Ignore the case of ASCII letters, as (?i) does."`
+	UnicodeCase    bool `prop:"enableUnicodeAwareCaseFolding" default:"false" panel:"Matching" doc:"Where case is ignored, do so for all letters, as (?u) does."`
+	DotAll         bool `prop:"enableDotallMode" default:"false" panel:"Matching" doc:"Let a dot match a line ending, as (?s) does."`
+	Multiline      bool `prop:"enableMultilineMode" default:"false" panel:"Matching" doc:"Let ^ and $ match at every line, as (?m) does."`
+	UnixLines      bool `prop:"enableUnixLinesMode" default:"false" panel:"Matching" doc:"Let only a line feed end a line, as (?d) does."`
+	UnicodeClasses bool `prop:"enableUnicodePredefinedCharacterClasses" default:"false" panel:"Matching" doc:"Let classes such as \\w cover all scripts, as (?U) does."`
+	Comments       bool `prop:"permitWhitespaceAndCommentsInPattern" default:"false" panel:"Matching" doc:"Pass over spaces and # comments in a pattern, as (?x) does."`
+	Literal        bool `prop:"enableLiteralParsingOfThePattern" default:"false" panel:"Matching" doc:"Take each pattern as plain text."`
+	Canonical      bool `prop:"enableCanonicalEquivalence" default:"false" panel:"Matching" doc:"Let a letter with an accent match whether it is written as one character or as two."`
 }
 
 // Extract returns the type ExtractText.
