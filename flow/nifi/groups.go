@@ -154,7 +154,7 @@ func (im *importer) checkGroup(s *scope) {
 	}
 }
 
-// add puts a processor in a group. Its name is kept if it says more than its type.
+// add puts a processor in a group.
 func (im *importer) add(s *scope, p flow.Processor, item export.Item) *end {
 	if p.Group, p.Description = s.id, item.Comments; item.Name != p.ID {
 		p.Name = item.Name

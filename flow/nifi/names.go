@@ -12,12 +12,14 @@ const maxSlug = 48
 
 var (
 	wordStart = regexp.MustCompile(`([\p{Ll}\pN])(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll}{2})`)
+	// toBetween is the one word of two letters that wordStart would take for the end of "URLs".
+	toBetween = regexp.MustCompile(`(\p{Lu})To(\p{Lu})`)
 	notInWord = regexp.MustCompile(`[^\pL\pN\pM]+`)
 )
 
 // slug makes "ConvertAvroToJSON (v2)" into "convert-avro-to-json-v2".
 func slug(name string) string {
-	name = strings.ToValidUTF8(name[:min(len(name), 4*maxSlug)], "")
+	name = toBetween.ReplaceAllString(strings.ToValidUTF8(name[:min(len(name), 4*maxSlug)], ""), "$1 to $2")
 	name = strings.Trim(notInWord.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(name, "$1$3-$2$4")), "-"), "-")
 	if len(name) <= maxSlug {
 		return name

@@ -34,6 +34,11 @@ func recordRules() map[string]rule {
 		"QueryRecord":  {tuning: []string{"cache-schema"}, perFlowFile: []string{"defaultDecimalPrecision", "defaultDecimalScale"}},
 		"LookupRecord": {tuning: []string{"record-path-lookup-miss-result-cache-size|Cache Size"}},
 		"MergeRecord":  {literal: []string{"correlationAttributeName"}},
+		"DeduplicateRecord": {adapt: func(d *draft) {
+			if d.get("Deduplication Strategy", "single") == "single" {
+				d.set("distributed-map-cache|Distributed Map Cache Client", "")
+			}
+		}},
 		"ValidateRecord": {perFlowFile: []string{"maximumValidationDetailsLength"}, adapt: func(d *draft) {
 			// Its name for this strategy is not that of the readers.
 			d.set(strategyKey, strings.Replace(d.get(strategyKey, "reader-schema"), fromRegistry+"-property", fromRegistry, 1))

@@ -28,6 +28,10 @@ func rules() map[string]rule {
 		"TailFile": {
 			tuning:  []string{"File Location|State Location", "State File", "Preallocated Buffer Size"},
 			literal: []string{"lineStartPattern"},
+			adapt: func(d *draft) {
+				// A file can say that this takes no expression, but NiFi fills in its ${filename} all the same.
+				d.set("Rolling Filename Pattern", d.get("Rolling Filename Pattern", ""))
+			},
 		},
 		"GenerateFlowFile": {literal: []string{"mimeType"}, adapt: func(d *draft) {
 			if d.get("Custom Text|generate-ff-custom-text", unset) != unset {
@@ -35,7 +39,7 @@ func rules() map[string]rule {
 			}
 		}},
 		"LogAttribute":     {literal: []string{"attributesToLog", "attributesToIgnore", "attributesToLogRegularExpression", "attributesToIgnoreRegularExpression"}},
-		"UpdateAttribute":  {tuning: []string{"canonical-value-lookup-cache-size|Cache Value Lookup Cache Size"}, adapt: advancedRules},
+		"UpdateAttribute":  {tuning: []string{"canonical-value-lookup-cache-size|Cache Value Lookup Cache Size"}, literal: []string{"statefulVariablesInitialValue"}, adapt: advancedRules},
 		"CountText":        {tuning: []string{"ajust-immediately|Call Immediate Adjustment"}},
 		"ExtractText":      literalValues,
 		"EvaluateJsonPath": literalValues,
@@ -45,6 +49,14 @@ func rules() map[string]rule {
 				mailLines(d)
 			}
 		}},
+		"AttributesToJSON": {literal: []string{"attributesList"}},
+		"DistributeLoad":   literalValues,
+		"MonitorActivity":  {fixed: map[string][]string{"Monitoring Scope": {"node"}, "Reporting Node": {"all"}}},
+		"Notify":           {literal: []string{"attributeCacheRegularExpression"}},
+		"RouteText":        {literal: []string{"groupingRegularExpression"}},
+		"SplitContent":     {literal: []string{"byteSequence"}},
+		"SplitJson":        {literal: []string{"jsonPathExpression"}},
+		"SplitText":        {literal: []string{"headerLineMarkerCharacters"}},
 		"IdentifyMimeType": {fixed: map[string][]string{"Config Strategy": {"Preset"}}},
 		"UnpackContent":    {tuning: []string{"allow-stored-entries-wdd|Allow Stored Entries With Data Descriptor"}},
 	}

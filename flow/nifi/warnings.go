@@ -17,7 +17,7 @@ var (
 	contacts     = regexp.MustCompile(`(?i)^(Consume|Publish|RemoteProcessGroup$|(Put|Get)(TCP|UDP|Syslog|Email|JMS)|Rest)|` +
 		`^(Invoke|Get|Post).*(http|api|grpc)|ftp|smb|sql$|sqlrecord|database|dbcp|connection(pool|service|factory)|tablefetch|kafka|mongo|elastic|` +
 		`cassandra|hbase|hdfs|hive|kudu|iceberg|redis|solr|splunk|slack|twitter|influx|couchbase|snowflake|salesforce|websocket|snmp|` +
-		`s3|sqs|sns$|dynamodb|kinesis|lambda|azure|gcs|bigquery|google|dropbox|(hortonworks|confluent)schemaregistry`)
+		`postgres|mysql|jdbc|ldap|marklogic|opensearch|neo4j|prometheus|zendesk|airtable|s3|sqs|sns$|dynamodb|kinesis|lambda|azure|gcs|bigquery|google|dropbox|(hortonworks|confluent)schemaregistry`)
 	address  = regexp.MustCompile(`(?i)\b[a-z][a-z0-9+.-]{1,20}://(?:[^\s/@]*@)?([a-z0-9][a-z0-9._-]*(?::\d+)?)`)
 	hostKey  = regexp.MustCompile(`(host|hostname|hosts|servers|brokers|contactpoints|quorum|masters)$`)
 	hostName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*(:\d+)?$`)
