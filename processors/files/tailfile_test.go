@@ -104,6 +104,7 @@ func TestTailFile(t *testing.T) {
 		"truncated":            {single, "add a.log 1/ > 1/", "empty a.log; add a.log 2/3/ > 2/3/", "empty a.log >", "add a.log 2/3/ > 2/3/"},
 		"copied and truncated": {single, "add a.log 1/ > 1/", "add a.log 2/; cp a.log a.log.1; empty a.log; add a.log 3/ > 2/|3/", ">"},
 		"a pass during a copy": {rolling, "add a.log 1/ > 1/", "add a.log 2/; cp a.log a.log.1 > 2/", "empty a.log; add a.log 3/ > 3/", ">"},
+		"a copy of a new file": {rolling, ">", "add a.log 1/; cp a.log a.log.1 > 1/", "empty a.log; add a.log 2/ > 2/", ">"},
 		"synced":               {single, "add a.log 1/ > 1/", "cp a.log .new; add .new 2/; mv .new a.log > 2/", ">"},
 		"away for a while":     {single, "add d/a.log; add a.log 1/ > 1/", "mv a.log d/a.log >", "mv d/a.log a.log; add a.log 2/ > 2/"},
 		"running, deleted":     {single, "add a.log 1/ > 1/", "add a.log 2; rm a.log; add a.log 3/ > 2|3/", ">", ">", ">"},

@@ -36,7 +36,6 @@ func (file *tailed) open() (*os.File, error) {
 // A survey finds the files of one pass, and which cursor belongs to which.
 type survey struct {
 	*tailFile
-	log *slog.Logger
 	// isStart says that this is the first pass with these settings.
 	isStart bool
 
@@ -44,6 +43,8 @@ type survey struct {
 	files   []*tailed
 	waiting []cursor
 	fault   error
+	// lost are the cursors of followed files whose bytes are nowhere to be found.
+	lost []cursor
 
 	byNode map[node]*tailed
 	// live has the file under each followed name, or nil.
@@ -52,9 +53,29 @@ type survey struct {
 	neighbours map[string][]*tailed
 }
 
+// survey looks until it has seen the same twice, if there is anything new. A rotation in the
+// middle of one look can make a file that was read seem new.
 func (t *tailFile) survey(log *slog.Logger, cursors []cursor, isStart bool) *survey {
+	v := t.surveyOnce(cursors, isStart)
+	for tries := 0; tries < 5 && slices.ContainsFunc(v.files, func(file *tailed) bool { return !file.isKnown }); tries++ {
+		before := v
+		if v = t.surveyOnce(cursors, isStart); slices.EqualFunc(before.files, v.files, func(a, b *tailed) bool { return a.cursor == b.cursor }) {
+			break
+		}
+	}
+	for _, c := range v.lost {
+		log.Warn(fmt.Sprintf("%s was truncated or replaced, and is read from its start; anything that it had after byte %d is gone", c.Origin, c.Offset))
+	}
+	wasMissing := t.isMissing
+	if t.isMissing = t.Mode != multipleFiles && v.files == nil && v.fault == nil; t.isMissing && !wasMissing {
+		log.Warn("there is no file " + t.names[0] + "; it will be read once there is")
+	}
+	return v
+}
+
+func (t *tailFile) surveyOnce(cursors []cursor, isStart bool) *survey {
 	v := &survey{
-		tailFile: t, log: log, isStart: isStart,
+		tailFile: t, isStart: isStart,
 		byNode: map[node]*tailed{}, live: map[string]*tailed{}, folders: map[string][]string{}, neighbours: map[string][]*tailed{},
 	}
 	v.findNamed()
@@ -133,10 +154,6 @@ func (v *survey) findNamed() {
 			v.add(file)
 		}
 	}
-	wasMissing := v.isMissing
-	if v.isMissing = v.Mode != multipleFiles && v.files == nil && v.fault == nil; v.isMissing && !wasMissing {
-		v.log.Warn("there is no file " + v.names[0] + "; it will be read once there is")
-	}
 	for _, origin := range v.names {
 		patterns, err := v.rolledNames(origin)
 		v.note(err)
@@ -209,7 +226,7 @@ func (v *survey) trace(c cursor) {
 		}
 	}
 	if c.Live && live != nil && c.Offset > 0 && c.Missed == 0 {
-		v.log.Warn(fmt.Sprintf("%s was truncated or replaced, and is read from its start; anything that it had after byte %d is gone", c.Origin, c.Offset))
+		v.lost = append(v.lost, c)
 	}
 	// It may only be out of reach, as on a disk that is not mounted.
 	if mayReturn := c.Live && isFollowed && live == nil || v.fault != nil || v.lookupFault != nil; !mayReturn {
@@ -263,9 +280,9 @@ func (v *survey) admit(file *tailed) bool {
 	} else if file.Live {
 		return v.Mode != multipleFiles || file.info.age(time.Now()) <= v.MaximumAge
 	}
-	// A copy that is still being made has only what the live file has, whose cursor passes to it after the truncation.
+	// A fresh copy has only what the live file has, whose cursor passes to it after the truncation.
 	live := v.live[file.Origin]
-	if live == nil || !live.isKnown || live.info.size < file.info.size {
+	if live == nil || live.info.size < file.info.size || time.Since(file.info.changed) > time.Minute {
 		return true
 	}
 	source, err := file.open()
