@@ -34,11 +34,19 @@ func TestGenerateRandom(t *testing.T) {
 	}
 }
 
+func TestGenerateSizeFromAnExpression(t *testing.T) {
+	got := proctest.New(t, debug.Generate(), "properties: {batchSize: 2, fileSize: '${n} B'}\ndynamic: {n: '${nextInt()}'}").Run().Files[processors.Success]
+	if len(got) != 2 || len(got[0].Content) == len(got[1].Content) || fmt.Sprint(len(got[1].Content)) != got[1].Attributes["n"] {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestGenerateRefusesSettings(t *testing.T) {
 	for settings, want := range map[string]string{
 		"properties: {customText: x, fileSize: 1 KB}":           "fileSize",
 		"properties: {customText: x, uniqueFlowFiles: true}":    "customText",
 		"properties: {customText: д, characterSet: ISO-8859-1}": "characterSet lacks",
+		"properties: {fileSize: large}":                         "not a size",
 		"properties: {batchSize: 1000001}":                      "batchSize",
 		"dynamic: {uuid: x}":                                    "cannot be set",
 	} {

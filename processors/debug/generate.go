@@ -21,7 +21,7 @@ import (
 type generateConfig struct {
 	CustomText      *expr.Template       `prop:"customText" aka:"generate-ff-custom-text" widget:"code" doc:"The content. Without it, the content is random."`
 	CharacterSet    processors.Charset   `prop:"characterSet" when:"customText!=" default:"UTF-8" doc:"How customText is encoded."`
-	FileSize        processors.Size      `prop:"fileSize" when:"customText=" default:"0 B" doc:"The size of random content."`
+	FileSize        expr.Template        `prop:"fileSize" when:"customText=" default:"0 B" doc:"The size of random content, such as 10 KB."`
 	DataFormat      string               `prop:"dataFormat" when:"customText=" default:"Text" choices:"Text|Binary" doc:"Whether random content is printable."`
 	UniqueFlowFiles bool                 `prop:"uniqueFlowFiles" when:"customText=" default:"false" doc:"Whether each FlowFile gets random content of its own. Otherwise all have the same, and a batch stores it once."`
 	BatchSize       int                  `prop:"batchSize" default:"1" min:"1" doc:"How many FlowFiles to make each time, up to a million."`
@@ -49,12 +49,15 @@ func Generate() *processors.Type {
 }
 
 func newGenerate(c generateConfig) (processors.Processor, error) {
+	size, err := c.size(nil)
 	switch {
+	case err != nil && c.FileSize.Constant():
+		return nil, processors.Invalid("fileSize", "%v", err)
 	case c.BatchSize > 1_000_000:
 		return nil, processors.Invalid("batchSize", "the most is 1000000")
 	case slices.ContainsFunc(c.Attributes, func(a processors.Dynamic) bool { return a.Name == flowfile.UUID }):
 		return nil, processors.Invalid(flowfile.UUID, "it identifies the FlowFile, and cannot be set")
-	case c.CustomText != nil && c.FileSize > 0:
+	case c.CustomText != nil && (size > 0 || !c.FileSize.Constant()):
 		return nil, processors.Invalid("fileSize", "it is for random content; remove it or customText")
 	case c.CustomText != nil && (c.UniqueFlowFiles || c.DataFormat != "Text"):
 		return nil, processors.Invalid("customText", "it needs dataFormat Text, and uniqueFlowFiles off")
@@ -67,6 +70,14 @@ func newGenerate(c generateConfig) (processors.Processor, error) {
 		}
 	}
 	return g, nil
+}
+
+func (c *generateConfig) size(f *flowfile.FlowFile) (processors.Size, error) {
+	text, err := c.FileSize.Eval(f)
+	if err != nil {
+		return 0, err
+	}
+	return processors.ParseSize(text)
 }
 
 type generate struct {
@@ -92,7 +103,7 @@ func (g *generate) Process(ctx context.Context, s processors.Session) error {
 			}
 			f.Set(attribute.Name, value)
 		}
-		if previous != nil && !g.UniqueFlowFiles && (g.CustomText == nil || g.CustomText.Constant()) {
+		if previous != nil && !g.UniqueFlowFiles && g.FileSize.Constant() && (g.CustomText == nil || g.CustomText.Constant()) {
 			f.Content = previous.Content
 		} else if err := g.write(s, f); err != nil {
 			return err
@@ -104,6 +115,10 @@ func (g *generate) Process(ctx context.Context, s processors.Session) error {
 }
 
 func (g *generate) write(s processors.Session, f *flowfile.FlowFile) error {
+	size, err := g.size(f)
+	if err != nil {
+		return fmt.Errorf("fileSize: %w", err)
+	}
 	var content io.Reader
 	if g.CustomText != nil {
 		text, err := g.CustomText.Eval(f)
@@ -119,12 +134,12 @@ func (g *generate) write(s processors.Session, f *flowfile.FlowFile) error {
 		if g.UniqueFlowFiles {
 			_, _ = rand.Read(seed[:])
 		}
-		if content = io.LimitReader(mathrand.NewChaCha8(seed), int64(g.FileSize)); g.DataFormat == "Text" {
+		if content = io.LimitReader(mathrand.NewChaCha8(seed), int64(size)); g.DataFormat == "Text" {
 			content = printable{content}
 		}
 	}
 	w := s.Write(f)
-	_, err := io.CopyBuffer(w, content, make([]byte, min(g.FileSize+1, 32<<10)))
+	_, err = io.CopyBuffer(w, content, make([]byte, min(size+1, 32<<10)))
 	return cmp.Or(err, w.Close())
 }
 
