@@ -1,0 +1,28 @@
+package main
+
+import "testing"
+
+const counted = `version: 1
+processors:
+  make: {type: GenerateFlowFile, properties: {batchSize: 3}, position: [0, 0]}
+  tag:
+    type: UpdateAttribute
+    properties:
+      rules: [{name: all, conditions: ["${uuid:notNull()}"], actions: [{attribute: kind, value: "<b>orders"}]}]
+    position: [0, 200]
+  count: {type: UpdateCounter, properties: {counterName: "${kind}", delta: 500}, terminate: [success], position: [0, 400]}
+connections: [{from: make, to: tag}, {from: tag, to: count}]
+`
+
+func TestCountersAppearInTheSidePanel(t *testing.T) {
+	_, s := serveFlow(t, counted)
+	b := openBrowser(t, s)
+	b.click(`[data-command="startAll"]`)
+	b.click(node("count"))
+	b.sees(".counters dt|<b>orders")
+	b.sees(".counters dd|1,500")
+	b.screenshots("counters")
+	b.doubleClick(node("tag"))
+	b.sees(`[data-key="conditions"]`)
+	b.screenshots("rules")
+}
