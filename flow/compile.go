@@ -243,8 +243,9 @@ func (c *compiler) fingerprint(component processors.Component) (sum [sha256.Size
 		text, err := c.builder.Expand(v.Text)
 		fmt.Fprintf(hash, "%q %t", text, err == nil)
 		if service, found := c.builder.Services[text]; found && !slices.Contains(services, text) {
-			services = append(services, text)
-			visitComponent(service)
+			if services = append(services, text); !strings.HasPrefix(service.Type, Placeholder) {
+				visitComponent(service)
+			}
 		}
 		for _, item := range v.Items {
 			visit(item)

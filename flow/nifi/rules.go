@@ -27,6 +27,7 @@ func rules() map[string]rule {
 		},
 		"TailFile": {
 			tuning:  []string{"File Location|State Location", "State File", "Preallocated Buffer Size"},
+			fixed:   map[string][]string{"tailfile-rolling-strategy": {"Fixed name"}},
 			literal: []string{"lineStartPattern"},
 			adapt: func(d *draft) {
 				// A file can say that this takes no expression, but NiFi fills in its ${filename} all the same.
@@ -58,7 +59,7 @@ func rules() map[string]rule {
 		"SplitJson":        {literal: []string{"jsonPathExpression"}},
 		"SplitText":        {literal: []string{"headerLineMarkerCharacters"}},
 		"IdentifyMimeType": {fixed: map[string][]string{"Config Strategy": {"Preset"}}},
-		"UnpackContent":    {tuning: []string{"allow-stored-entries-wdd|Allow Stored Entries With Data Descriptor"}},
+		"UnpackContent":    {tuning: []string{"allow-stored-entries-wdd|Allow Stored Entries With Data Descriptor"}, literal: []string{"fileFilter"}},
 	}
 	maps.Copy(all, recordRules())
 	maps.Copy(all, successors())

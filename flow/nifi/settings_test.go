@@ -22,8 +22,8 @@ func TestProcessors(t *testing.T) {
 			want: []string{"#{root}/in", "p is supported"}},
 		"a log of the day": {kind: "TailFile", properties: `"File to Tail": "${now():format('yyyy')}.log", "File Location": "Local", "pre-allocated-buffer-size": "1 KB"`,
 			want: []string{"${now():format(", "p is supported"}},
-		"a rolled log": {kind: "TailFile", properties: `"File to Tail": "a.log", "Rolling Filename Pattern": "${filename}.*"`,
-			more: `"propertyDescriptors": {"Rolling Filename Pattern": {"supportsEl": false}}`, want: []string{"${filename}.*", "!$${"}},
+		"a rolled log": {kind: "TailFile", properties: `"File to Tail": "a.log", "tailfile-rolling-strategy": "Fixed name", "Rolling Filename Pattern": "${filename}.*"`,
+			more: `"propertyDescriptors": {"Rolling Filename Pattern": {"supportsEl": false}}`, want: []string{"${filename}.*", "!$${", "p is supported"}},
 		"one machine's activity": {kind: "MonitorActivity", properties: `"Monitoring Scope": "node", "Reporting Node": "all"`, want: []string{"p is supported"}},
 		"a cluster's activity":   {kind: "MonitorActivity", properties: `"Monitoring Scope": "cluster"`, want: []string{`p is partial [Monitoring Scope is "cluster"`}},
 		"a setting that Weir lacks": {kind: "PutFile", properties: `"Directory": "out", "Colour": "red", "Shade": null`,
@@ -109,14 +109,15 @@ func TestACacheServerIsFoldedIntoItsClients(t *testing.T) {
 func TestAPlaceholderServiceStopsOnlyItsUsers(t *testing.T) {
 	for reader, want := range map[string]string{"plain": "", "remote": `processor p: its service registry is a placeholder for "HortonworksSchemaRegistry"`} {
 		im := importText(t, definition(
-			listOf("controllerServices", component("registry", "HortonworksSchemaRegistry", ""), component("plain", "CSVReader", ""),
+			listOf("controllerServices", component("tls", "StandardSSLContextService", ""),
+				component("registry", "HortonworksSchemaRegistry", `"SSL Context Service": "tls"`), component("plain", "CSVReader", ""),
 				component("remote", "CSVReader", `"schema-access-strategy": "schema-name", "schema-registry": "registry"`)),
 			listOf("processors", component("a", "GenerateFlowFile", ""),
 				component("p", "ConvertRecord", `"record-reader": "`+reader+`"`, `"autoTerminatedRelationships": ["success"]`)),
 			listOf("connections", connection("a", "success", "p")),
 		))
 		im.has(t, "remote is partial [it uses the service registry")
-		if _, err := flow.Compile(im.Definition, all.Registry()); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		if _, err := flow.Compile(im.Definition, all.Registry()); (err == nil) != (want == "") || err != nil && (!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "tls")) {
 			t.Errorf("with %s: got %v, want %q", reader, err, want)
 		}
 	}
