@@ -34,7 +34,7 @@ func rules() map[string]rule {
 				d.set("Rolling Filename Pattern", d.get("Rolling Filename Pattern", ""))
 			},
 		},
-		"GenerateFlowFile": {literal: []string{"mimeType"}, environment: []string{"fileSize"}, adapt: func(d *draft) {
+		"GenerateFlowFile": {literal: []string{"mimeType"}, adapt: func(d *draft) {
 			if d.get("Custom Text|generate-ff-custom-text", unset) != unset {
 				d.set("File Size", "")
 			}
