@@ -81,10 +81,11 @@ func diffClass(line string) string {
 
 func stepName(s *flow.Step) string { return cmp.Or(s.Definition.Name, s.Definition.ID) }
 
-// category returns a type's category if that has a colour and an icon.
+// categories have an icon and a colour, and are in the palette's order.
+var categories = []string{"files", "records", "attributes", "text", "json-and-xml", "content", "control", "other", "debugging", "structure"}
+
 func category(t *processors.Type) string {
-	switch name := strings.ToLower(t.Category); name {
-	case "files", "records", "debugging", "structure":
+	if name := strings.ReplaceAll(strings.ToLower(t.Category), " ", "-"); slices.Contains(categories, name) {
 		return name
 	}
 	return "other"
@@ -100,10 +101,9 @@ func typeIcon(t *processors.Type) string {
 // palette returns the processors by category, with the structure last.
 func palette(registry *processors.Registry) (groups [][]*processors.Type) {
 	types := slices.DeleteFunc(registry.Types(), (*processors.Type).IsService)
-	rank := func(t *processors.Type) string {
-		return map[string]string{"files": "1", "records": "2", "other": "3", "debugging": "4", "structure": "5"}[category(t)] + t.Category
-	}
-	slices.SortStableFunc(types, func(a, b *processors.Type) int { return cmp.Compare(rank(a), rank(b)) })
+	slices.SortStableFunc(types, func(a, b *processors.Type) int {
+		return cmp.Or(slices.Index(categories, category(a))-slices.Index(categories, category(b)), cmp.Compare(a.Category, b.Category))
+	})
 	for i, t := range types {
 		if i == 0 || t.Category != types[i-1].Category {
 			groups = append(groups, nil)

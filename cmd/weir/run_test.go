@@ -80,7 +80,7 @@ func TestExitStatusAndMessages(t *testing.T) {
 	if left := f.list(".weir"); left != nil {
 		t.Errorf("a wrong call made %v", left)
 	}
-	f.run("run flow.yaml", 1, "read is stuck: the input directory", "does not exist")
+	f.run("run flow.yaml", 1, "read is stuck: the directory", "does not exist")
 	f.run("run endless.yaml --min-free 0", 0, "GenerateFlowFile")
 	f.run("run endless.yaml --min-free 900000TB", 1, "level=WARN", "the sources are paused")
 	f.run("run endless.yaml --watch --timeout 100ms", 1, "timed out after 100ms")

@@ -1,6 +1,9 @@
 package main
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 const counted = `version: 1
 processors:
@@ -22,7 +25,22 @@ func TestCountersAppearInTheSidePanel(t *testing.T) {
 	b.sees(".counters dt|<b>orders")
 	b.sees(".counters dd|1,500")
 	b.screenshots("counters")
+}
+
+func TestRulesAreEditedInTheForm(t *testing.T) {
+	_, s := serveFlow(t, counted)
+	b := openBrowser(t, s)
 	b.doubleClick(node("tag"))
-	b.sees(`[data-key="conditions"]`)
+	b.click(`[data-tab="advanced"]`)
+	b.click(`[data-key="actions"] [data-row="add"]`)
+	b.fill(`[data-key="actions"] li:last-child [data-key="attribute"] input`, "size")
+	b.fill(`[data-key="actions"] li:last-child [data-key="value"] input`, "large")
 	b.screenshots("rules")
+	b.apply()
+	text := s.yaml()
+	for _, want := range []string{"${uuid:notNull()}", "<b>orders", "attribute: size", "value: large"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("%s is missing from\n%s", want, text)
+		}
+	}
 }
