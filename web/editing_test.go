@@ -244,6 +244,14 @@ func TestAPreviewOfInvalidSettingsStillOffersTheColumns(t *testing.T) {
 	c.wants(c.send(http.StatusUnprocessableEntity, "POST processors/put/preview", "{}"), "no outside effect")
 }
 
+func TestAPreviewGivesTheChangedAttributes(t *testing.T) {
+	c := newClient(t, `processors:
+  make: {type: GenerateFlowFile, dynamic: {same: 1, old: 1, gone: 1}}
+  tag: {type: UpdateAttribute, properties: {deleteAttributesExpression: gone}, dynamic: {same: 1, old: 2}, terminate: [success]}
+connections: [{from: make, to: tag}]`)
+	c.wants(c.send(http.StatusOK, "POST processors/tag/preview", "{}"), `"size":0,"changed":[{"name":"old","value":"2"},{"name":"gone","value":null}]`)
+}
+
 func TestEveryDocumentedRouteExistsAndNeedsALogin(t *testing.T) {
 	c := newClient(t, editable)
 	var document struct {

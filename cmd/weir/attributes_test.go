@@ -35,6 +35,8 @@ func TestRulesAreEditedInTheForm(t *testing.T) {
 	b.click(`[data-key="actions"] [data-row="add"]`)
 	b.fill(`[data-key="actions"] li:last-child [data-key="attribute"] input`, "size")
 	b.fill(`[data-key="actions"] li:last-child [data-key="value"] input`, "large")
+	b.sees(".preview .changed|sizelarge")
+	b.sees(".preview .outputs|The content is empty")
 	b.screenshots("rules")
 	b.apply()
 	text := s.yaml()

@@ -6,7 +6,8 @@ import { closest, controlIn, find, findAll, make, setField } from "./dom.js";
 import { counted } from "./format.js";
 import { tell } from "./prompts.js";
 
-/** @typedef {{relationship?: string, text?: string, columns?: import("./columns.js").Column[], rows?: (string | null)[][], count: number}} Data */
+/** @typedef {{name: string, value: string | null}} Change */
+/** @typedef {{relationship?: string, text?: string, columns?: import("./columns.js").Column[], rows?: (string | null)[][], count: number, size: number, changed?: Change[]}} Data */
 /** @typedef {{what: string, why: string}} Choice */
 /** @typedef {{origin?: "queued" | "passed" | "upstream" | "given", filename?: string, partial: boolean, input?: Data, choices?: Choice[], outputs: Data[], error?: string, explanation?: string, equivalent?: {type: string}, schema?: string}} Result */
 
@@ -32,14 +33,19 @@ const base64 = (blob) => new Promise((resolve) => {
 });
 
 /** @param {Data} data */
-function view({ columns, rows = [], text }) {
-  if (!columns) return text ? make("pre", {}, text) : make("p", { className: "help" }, "This is not text.");
+function view({ columns, rows = [], text, size }) {
+  if (!columns) return text ? make("pre", {}, text) : make("p", { className: "help" }, size ? "This is not text." : "The content is empty.");
   const shown = columns.slice(0, rows[0]?.length ?? columns.length);
   const kinds = shown.map(({ type }) => (/^(int|long|float|double|decimal)[^ ]*$/.test(type) ? "number" : ""));
   return make("table", {},
     make("thead", {}, make("tr", {}, ...shown.map(({ name, type, why = "" }, i) => make("th", { className: kinds[i], title: why }, name, make("small", {}, type))))),
     make("tbody", {}, ...rows.map((row) => make("tr", {}, ...row.map((cell, i) => make("td", { className: `${kinds[i]} ${cell === null ? "null" : ""}` }, cell ?? "null"))))));
 }
+
+/** @param {Change[]} changed */
+const attributes = (changed) => make("div", { className: "data changed", tabIndex: 0 }, make("table", {},
+  make("thead", {}, make("tr", {}, make("th", {}, "Attribute"), make("th", {}, "New value"))),
+  make("tbody", {}, ...changed.map(({ name, value }) => make("tr", {}, make("td", {}, name), make("td", { className: value === null ? "null" : "", title: value ?? "" }, value ?? "deleted"))))));
 
 /** @param {Data} data */
 const amount = ({ columns, rows = [], count }) => (columns ? `${counted(count, "record")}${count > rows.length ? `, ${rows.length} shown` : ""}` : "");
@@ -134,6 +140,7 @@ export class Preview {
     const wasOpen = part("outputs").querySelector("details[open]") !== null;
     part("outputs").replaceChildren(...outputs.map((output) => make("section", {},
       make("header", {}, make("h3", {}, output.relationship === "success" ? "Output" : (output.relationship ?? "")), make("span", { className: "help" }, amount(output))),
+      output.changed && !output.columns ? attributes(output.changed) : "",
       make("div", { className: "data", tabIndex: 0 }, view(output)),
       output.columns && output.text ? make("details", { open: wasOpen }, make("summary", {}, "As it is written"), make("div", { className: "data" }, make("pre", {}, output.text))) : "")));
     part("explanation").hidden = !explanation;

@@ -50,11 +50,19 @@ type Preview struct {
 
 // Data is the start of a FlowFile, as records where it has any.
 type Data struct {
-	Relationship string      `json:"relationship,omitempty"`
-	Text         string      `json:"text,omitempty" doc:"The start of the content, if it is text."`
-	Columns      []Column    `json:"columns,omitempty"`
-	Rows         [][]*string `json:"rows,omitempty" doc:"The first rows. A long value is cut short."`
-	Count        int64       `json:"count" doc:"The number of records."`
+	Relationship string            `json:"relationship,omitempty"`
+	Text         string            `json:"text,omitempty" doc:"The start of the content, if it is text."`
+	Columns      []Column          `json:"columns,omitempty"`
+	Rows         [][]*string       `json:"rows,omitempty" doc:"The first rows. A long value is cut short."`
+	Count        int64             `json:"count" doc:"The number of records."`
+	Size         int64             `json:"size" doc:"The size of the content in bytes."`
+	Changed      []AttributeChange `json:"changed,omitempty" doc:"The attributes in which an output differs from the input, apart from uuid."`
+}
+
+// An AttributeChange is an attribute that was set or deleted.
+type AttributeChange struct {
+	Name  string  `json:"name"`
+	Value *string `json:"value" doc:"Null if it was deleted. A long value is cut short."`
 }
 
 // A Column is a field of some records.
@@ -183,13 +191,29 @@ func (out *Preview) addOutputs(p *engine.Preview) {
 		if sample := p.Outputs[relationship]; relationship == processors.Failure {
 			out.Error = clipped(sample.FlowFile.Get(flowfile.Failure), maxError)
 		} else if table := p.Probe.Outputs[relationship]; table != nil || p.Probe.Input == nil {
-			out.Outputs = append(out.Outputs, dataOf(relationship, sample, table))
+			d := dataOf(relationship, sample, table)
+			d.Changed = changedAttributes(p.Input.FlowFile.Attributes, sample.FlowFile.Attributes)
+			out.Outputs = append(out.Outputs, d)
 		}
 	}
 }
 
+func changedAttributes(before, after flowfile.Attributes) (changed []AttributeChange) {
+	deleted := maps.Collect(before.All())
+	for name, value := range after.All() {
+		if old, found := deleted[name]; name != flowfile.UUID && (!found || old != value) {
+			changed = append(changed, AttributeChange{clipped(name, maxError), new(clipped(value, maxCell))})
+		}
+		delete(deleted, name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(deleted)) {
+		changed = append(changed, AttributeChange{Name: clipped(name, maxError)})
+	}
+	return changed[:min(len(changed), maxColumns)]
+}
+
 func dataOf(relationship string, sample engine.Sample, table *processors.Table) Data {
-	d := Data{Relationship: relationship}
+	d := Data{Relationship: relationship, Size: sample.FlowFile.Content.Size}
 	d.Text, _ = sample.Text()
 	if table == nil {
 		return d
