@@ -34,7 +34,7 @@ type piece struct {
 func Compile(source string) (*Pattern, error) { return compiled(&Pattern{source: source}) }
 
 // CompileLenient is Compile as NiFi's expressions have it. It takes any pattern that Java takes, and also reads
-// numbers of other widths, names in full or abbreviated, and zones in any form. A day must still exist.
+// numbers of other widths or after spaces, names in full or abbreviated, and zones in any form. A day must still exist.
 func CompileLenient(source string) (*Pattern, error) {
 	return compiled(&Pattern{source: source, isLenient: true})
 }
@@ -79,6 +79,10 @@ func (p *Pattern) compile() (err error) {
 			}
 			if afterNumber = f.digits > 0; !known {
 				return fmt.Errorf("has %q, which is not supported; use G y Y M d D w W F Q E e H k h K a m s S n A N Z X x O z VV, and put other letters in single quotes", rest[:run])
+			}
+			if p.isLenient {
+				// Such as syslog pad a number with spaces.
+				shape += " *"
 			}
 			p.pieces, shape, letters = append(p.pieces, piece{field: f}), shape+"("+f.match+")", letters+rest[:1]
 		}

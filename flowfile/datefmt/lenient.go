@@ -45,12 +45,14 @@ func lenientField(letter byte, count int, touches bool) (f field, known bool) {
 			n, _ := strconv.Atoi(text)
 			return r.set(nanosecond, n*int(math.Pow10(9-len(text))))
 		}
-	case (letter == 'y' || letter == 'Y') && count == 2 && !touches:
-		short := f.read
+	case count > 2 && count < 10 && strings.IndexByte("dHms", letter) >= 0:
+		f = plain([...]unit{day, hour, minute, second}[strings.IndexByte("dHms", letter)], count, count)
+	case (letter == 'y' || letter == 'Y') && count <= 2 && !touches:
+		short, _ := fieldFor(letter, 2)
 		long, _ := fieldFor(letter, 4)
 		f.match, f.read = `\d{4}|\d\d`, func(r *reading, text string) bool {
 			if len(text) == 2 {
-				return short(r, text)
+				return short.read(r, text)
 			}
 			return long.read(r, text)
 		}
