@@ -78,7 +78,7 @@ type listed struct {
 func listedAttributes() []processors.Attribute {
 	return []processors.Attribute{
 		{Name: flowfile.Filename, Doc: "The file's name."},
-		{Name: flowfile.Path, Doc: "Its folder, relative to the input directory."},
+		{Name: flowfile.Path, Doc: "Its folder, relative to the input directory, which is itself `/` for GetFile and `./` for ListFile."},
 		{Name: "absolute.path", Doc: "Its folder in full."},
 		{Name: "file.lastModifiedTime", Doc: "As 2024-05-31T14:02:11+0200. So are `file.creationTime` and `file.lastAccessTime`."},
 		{Name: "file.permissions", Doc: "As rw-r--r--, with `file.owner` and `file.group`."},

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/disk"
 	"github.com/weirflow/weir/processors"
 )
@@ -179,7 +180,10 @@ func (g *getFile) take(s processors.Session, file listed) error {
 		s.Drop(f)
 		return err
 	}
-	file.setPlace(f)
+	if file.setPlace(f); file.folder == "." {
+		// NiFi's GetFile documents "./" as its ListFile has it, but flows are built on what it writes.
+		f.Set(flowfile.Path, "/")
+	}
 	file.setDetails(f, &g.owners)
 	s.Received(f, fileURL(file.path))
 	s.Transfer(f, processors.Success)

@@ -1,6 +1,7 @@
 package files_test
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"os"
@@ -56,7 +57,8 @@ func checkTaken(t *testing.T, result proctest.Result, want string) {
 	t.Helper()
 	var taken []string
 	for _, f := range result.Files[processors.Success] {
-		if taken = append(taken, f.Content); path.Join(f.Attributes["path"], f.Attributes["filename"]) != f.Content {
+		folder, name := path.Split(f.Content)
+		if taken = append(taken, f.Content); f.Attributes["path"] != cmp.Or(folder, "/") || f.Attributes["filename"] != name {
 			t.Errorf("%s has the attributes %v", f.Content, f.Attributes)
 		}
 	}

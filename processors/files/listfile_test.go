@@ -25,7 +25,7 @@ func checkListed(t *testing.T, result proctest.Result, want string) {
 	t.Helper()
 	var listed []string
 	for _, f := range result.Files[processors.Success] {
-		listed = append(listed, path.Join(f.Attributes["path"], f.Attributes["filename"]))
+		listed = append(listed, path.Join(".", f.Attributes["path"], f.Attributes["filename"]))
 	}
 	if got := strings.Join(listed, " "); got != want {
 		t.Errorf("listed %q, want %q\n%s%v", got, want, result.Log, result.Unfinished)

@@ -15,9 +15,11 @@ type pathTemplate struct {
 	// varying are its expressions that are not constant, and leads says that it starts with one.
 	varying []expr.Template
 	leads   bool
-	// climbs counts the ".." that its author wrote.
-	climbs int
+	// fixed is the path with a gap for each of those.
+	fixed string
 }
+
+const gap = "\x00"
 
 func newPathTemplate(t expr.Template) pathTemplate {
 	p, fixed := pathTemplate{template: t}, ""
@@ -31,10 +33,10 @@ func newPathTemplate(t expr.Template) pathTemplate {
 		} else if rest = after; e.Constant() {
 			fixed += e.Text()
 		} else {
-			p.varying, p.leads, fixed = append(p.varying, e), p.leads || fixed == "", fixed+"*"
+			p.varying, p.leads, fixed = append(p.varying, e), p.leads || fixed == "", fixed+gap
 		}
 	}
-	p.climbs = countClimbs(fixed)
+	p.fixed = fixed
 	return p
 }
 
@@ -59,10 +61,23 @@ func (p pathTemplate) eval(f *flowfile.FlowFile) (string, error) {
 	case start == "":
 		// The rest would be a path from the root.
 		return "", fmt.Errorf("the path %s starts with an attribute that is empty", p.template)
-	case countClimbs(path) > p.climbs:
+	case countClimbs(path) > 0 && countClimbs(path) > p.ownClimbs(f):
 		return "", fmt.Errorf("the path %q leads out of its folder", path)
 	}
 	return path, nil
+}
+
+// ownClimbs counts the ".." that its author wrote, also in expressions that owe nothing to the FlowFile, such as a default.
+func (p pathTemplate) ownClimbs(f *flowfile.FlowFile) int {
+	path := p.fixed
+	for _, e := range p.varying {
+		own, _ := e.Eval(nil)
+		if given, _ := e.Eval(f); given != own {
+			own = "*"
+		}
+		path = strings.Replace(path, gap, own, 1)
+	}
+	return countClimbs(path)
 }
 
 // evalAlone is eval for a source. A name that the environment lacks would have it take the files of the folder above.

@@ -23,7 +23,7 @@ func FuzzPathStaysInItsFolder(f *testing.F) {
 		var file flowfile.FlowFile
 		file.Set("a", value)
 		p := newPathTemplate(template)
-		if path, err := p.eval(&file); err == nil && p.climbs == 0 && !strings.HasPrefix(filepath.Clean(path)+"/", "out/") {
+		if path, err := p.eval(&file); err == nil && p.ownClimbs(&file) == 0 && !strings.HasPrefix(filepath.Clean(path)+"/", "out/") {
 			t.Errorf("%s leads to %s", template, path)
 		}
 	})

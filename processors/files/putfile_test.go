@@ -35,6 +35,8 @@ func TestPutFile(t *testing.T) {
 		{"name from the root", "directory: out, fileName: '/${here}/b'", "new", "", "cannot be the name"},
 		{"dots within a function", `directory: "out/${up:replace('/../', '')}"`, "new", "", "leads out"},
 		{"the author climbs", "directory: 'out/../${word}'", "new", "x/a", ""},
+		{"a default climbs", `directory: "out/${none:replaceNull('../x')}"`, "new", "x/a", ""},
+		{"a default lends no climb", `directory: "out/${none:replaceNull('..')}x/${up}"`, "new", "", "leads out"},
 		{"folder climbs", "directory: 'out/${up}'", "new", "", "leads out"},
 		{"folder climbs in parts", "directory: 'out/.${dot}'", "new", "", "leads out"},
 		{"empty start", "directory: '${none}/${here}'", "new", "", "attribute that is empty"},
