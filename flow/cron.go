@@ -26,6 +26,11 @@ func (c *Cron) UnmarshalText(text []byte) error {
 	} else if !isNamed && (len(fields) < 5 || len(fields) > 7) {
 		return fmt.Errorf("%q is not a schedule such as 0 30 6 ? * MON-FRI: it needs 5, 6 or 7 fields, not %d", text, len(fields))
 	}
+	for i, field := range fields {
+		if strings.HasPrefix(field, "/") {
+			fields[i] = "*" + field
+		}
+	}
 	if len(fields) == 5 {
 		fields = append([]string{"0"}, fields...)
 	} else if len(fields) > 5 && weekdayNumber.MatchString(fields[5]) {

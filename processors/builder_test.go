@@ -125,6 +125,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		`{count: "#{n"}`:             `count: "#{" is not closed`,
 		`{count: "${n}"}`:            "count: ${n}: this is worked out once",
 		"{on: maybe}":                `on: "maybe" is neither true nor false`,
+		"{wait: 1000000 days}":       `wait: "1000000 days" is longer`,
 		"{wait: 5}":                  `wait: "5" is not a time with a unit`,
 		"{size: 5 pages}":            `size: "5 pages" is not a size`,
 		"{size: 99999999 TB}":        `size: "99999999 TB" is not a size`,

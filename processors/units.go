@@ -26,7 +26,7 @@ func (s Size) String() string {
 
 var quantity = regexp.MustCompile(`^\s*(\d+(?:\.\d+)?)\s*([A-Za-z]*)\s*$`)
 
-// parseQuantity reads an amount and a unit, for which scale gives the factor or 0.
+// parseQuantity reads an amount and a unit, for which scale gives the factor or 0. One that is too large fails as MaxInt64.
 func parseQuantity(text string, scale func(unit string) float64) (int64, bool) {
 	parts := quantity.FindStringSubmatch(text)
 	if parts == nil {
@@ -34,7 +34,10 @@ func parseQuantity(text string, scale func(unit string) float64) (int64, bool) {
 	}
 	amount, _ := strconv.ParseFloat(parts[1], 64)
 	factor := scale(strings.ToLower(parts[2]))
-	return int64(math.Round(amount * factor)), (factor > 0 || amount == 0 && parts[2] == "") && amount*factor < math.MaxInt64
+	if amount*factor >= math.MaxInt64 {
+		return math.MaxInt64, false
+	}
+	return int64(math.Round(amount * factor)), factor > 0 || amount == 0 && parts[2] == ""
 }
 
 // ParseSize reads such as "10 MB".
@@ -72,6 +75,8 @@ func parseDuration(text string) (time.Duration, error) {
 	})
 	if ok {
 		return time.Duration(n), nil
+	} else if n == math.MaxInt64 {
+		return 0, fmt.Errorf("%q is longer than the most, which is 292 years", text)
 	}
 	if d, err := time.ParseDuration(text); err == nil && d >= 0 {
 		return d, nil
