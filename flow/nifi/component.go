@@ -86,8 +86,23 @@ func isDeclared(p export.Property) bool {
 	return p.Dynamic == export.No || p.Dynamic == export.Unknown && p.DisplayName != "" && p.DisplayName != p.Key
 }
 
-// declaredSpelling is how NiFi's authors write keys, unlike "mime.type" or "fileSize".
-var declaredSpelling = regexp.MustCompile(`^[A-Z]|[ _-]`)
+// declaredSpelling is how NiFi's authors write keys, unlike "mime.type", "fileSize" or "batch_size".
+var declaredSpelling = regexp.MustCompile(`^[A-Z][^_]*$|^[^_]*[ -][^_]*$`)
+
+// likeness says how surely a setting is the target, and not a dynamic property whose name resembles it. 0 is not at all.
+func likeness(p export.Property, target processors.Property) int {
+	switch {
+	case p.Key == "", p.Dynamic == export.Yes, target.Kind == processors.TableKind:
+		return 0
+	case isDeclared(p), slices.Contains(target.Aliases, p.Key):
+		return 3
+	case !declaredSpelling.MatchString(p.Key):
+		return 0
+	case p.Key != strings.ToLower(p.Key):
+		return 2
+	}
+	return 1
+}
 
 // match returns the setting for each of the type's properties, and those that are left.
 func match(t *processors.Type, properties []export.Property) (given, rest []export.Property) {
@@ -97,9 +112,13 @@ func match(t *processors.Type, properties []export.Property) (given, rest []expo
 		if i < 0 && p.DisplayName != "" {
 			i = processors.FindProperty(t.Properties, p.DisplayName)
 		}
-		if i >= 0 && t.Dynamic != nil && !isDeclared(p) && (p.Dynamic == export.Yes || given[i].Key != "" ||
-			!declaredSpelling.MatchString(p.Key) && !slices.Contains(t.Properties[i].Aliases, p.Key)) {
-			i = -1
+		if i >= 0 && t.Dynamic != nil {
+			switch own, rival := likeness(p, t.Properties[i]), likeness(given[i], t.Properties[i]); {
+			case own <= rival && !isDeclared(p):
+				i = -1
+			case own > rival && rival > 0:
+				rest, given[i] = append(rest, given[i]), export.Property{}
+			}
 		}
 		if i < 0 {
 			rest = append(rest, p)
@@ -185,6 +204,13 @@ func (im *importer) text(at site, t *processors.Type, target *processors.Propert
 	case at.isLiteral:
 		return expr.Literal(text)
 	case isLiteral || !strings.Contains(text, "${"):
+		return text
+	}
+	switch text = im.expressions(at, cmp.Or(p.DisplayName, p.Key), text); {
+	case key == dynamic && r.hasQueries:
+		// A variable is part of the flow, so unlike an attribute it may be any piece of a query.
+		text = im.withVariables(at, text, false)
+		checkQuery(at, p.Key, text)
 		return text
 	case target.Attributes && (!t.Source || !isFolder(target)):
 		return im.withVariables(at, text, !t.Source)

@@ -158,3 +158,13 @@ func FuzzImport(f *testing.F) {
 		}
 	})
 }
+
+func TestASnapshotOfTheFirstRegistry(t *testing.T) {
+	processor := func(id, kind, more string) string {
+		return fmt.Sprintf(`<processors><identifier>%s</identifier><name>%[1]s</name><type>org.apache.nifi.%s</type>%s</processors>`, id, kind, more)
+	}
+	importText(t, "Flows\x00\x00\x00\x01"+`<?xml version="1.0"?><versionedProcessGroup><componentType>PROCESS_GROUP</componentType>`+
+		processor("a", "GenerateFlowFile", "<properties><entry><key>Batch Size</key><value>3</value></entry></properties>")+processor("b", "LogAttribute", "")+
+		`<connections><source><id>a</id></source><destination><id>b</id></destination><selectedRelationships>success</selectedRelationships></connections>
+		</versionedProcessGroup>`).has(t, "batchSize: 3", "{from: a, to: b}", "a is supported")
+}

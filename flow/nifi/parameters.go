@@ -138,6 +138,10 @@ func (s *scope) variable(name string) *parameter {
 	return nil
 }
 
+func (s *scope) hasVariables() bool {
+	return s != nil && (len(s.variables) > 0 || s.parent.hasVariables())
+}
+
 // parameter makes up one that the file lacks.
 func (s *scope) parameter(name string, sensitive bool) *parameter {
 	if s.context != nil && s.context.byName[name] != nil {

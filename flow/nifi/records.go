@@ -31,7 +31,7 @@ func recordRules() map[string]rule {
 		}
 	}}
 	return map[string]rule{
-		"QueryRecord":  {tuning: []string{"cache-schema"}, perFlowFile: []string{"defaultDecimalPrecision", "defaultDecimalScale"}},
+		"QueryRecord":  {hasQueries: true, tuning: []string{"cache-schema"}, perFlowFile: []string{"defaultDecimalPrecision", "defaultDecimalScale"}},
 		"LookupRecord": {tuning: []string{"record-path-lookup-miss-result-cache-size|Cache Size"}},
 		"MergeRecord":  {literal: []string{"correlationAttributeName"}},
 		"DeduplicateRecord": {adapt: func(d *draft) {
@@ -89,7 +89,12 @@ func recordRules() map[string]rule {
 		},
 		"JsonRecordSetWriter": {
 			// A number is written as it was read, which is the same number either way.
-			tuning: slices.Concat(caches, []string{"Compression Level", "Allow Scientific Notation"}), defaults: text(nil), adapt: schemaAccess,
+			tuning: slices.Concat(caches, []string{"Compression Level", "Allow Scientific Notation"}), defaults: text(nil),
+			adapt: func(d *draft) {
+				if schemaAccess(d); d.get("Output Grouping", "") == "output-oneline" {
+					d.set("finalNewline", "false")
+				}
+			},
 			fixed: map[string][]string{"Compression Format": {"none"}, "Serialized JSON Input Handling": {"ENABLED", "DISABLED"}},
 		},
 		"ParquetRecordSetWriter": {

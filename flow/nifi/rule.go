@@ -32,6 +32,8 @@ type rule struct {
 	fixed map[string][]string
 	// literal has Weir's keys for what NiFi never evaluates, and perFlowFile for what it evaluates for each FlowFile and Weir once.
 	literal, perFlowFile []string
+	// hasQueries says that the dynamic properties are SQL.
+	hasQueries bool
 	// adapt changes NiFi's settings where a table will not do.
 	adapt func(*draft)
 }

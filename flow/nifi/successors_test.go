@@ -49,7 +49,7 @@ func TestAvroProcessors(t *testing.T) {
 	splits := run(t, both, component("p", "SplitAvro", "")).Files["splits"]
 	bare := run(t, one, component("p", "SplitAvro", `"Output Strategy": "Bare Record"`)).One(t, "splits")
 	for _, c := range [][2]string{
-		{fromCSV.One(t, processors.Failure).Content, "x;salt"},
+		{fromCSV.One(t, processors.Failure).Content, "x;salt\n"},
 		{toJSON("", both), "[" + tea + "," + rice + "]"},
 		{toJSON(`"JSON container options": "none"`, both), tea + "\n" + rice},
 		{toJSON("", one), tea},
@@ -58,8 +58,8 @@ func TestAvroProcessors(t *testing.T) {
 		{bare.Content, "\x02\x06tea"},
 		{toJSON(`"Avro schema": `+strconv.Quote(bare.Attributes["avro.schema"]), bare), tea},
 	} {
-		if got := strings.TrimSpace(c[0]); got != c[1] {
-			t.Errorf("got %q, want %q", got, c[1])
+		if c[0] != c[1] {
+			t.Errorf("got %q, want %q", c[0], c[1])
 		}
 	}
 }
@@ -90,12 +90,13 @@ func TestReadersAndWritersKeepNiFisDefaults(t *testing.T) {
 		"an unused schema is ignored": {"CSVReader", `"schema-text": "${avro.schema}"`, "JsonRecordSetWriter", "", "a\n1\n", `[{"a":1}]`},
 		"dates are milliseconds":      {"CSVReader", `"Date Format": "yyyy-MM-dd"`, "JsonRecordSetWriter", "", "a\n1970-01-02\n", `[{"a":86400000}]`},
 		"XML is one record":           {"XMLReader", "", "JsonRecordSetWriter", "", "<r><a>1</a><b>2</b></r>", `[{"a":1,"b":2}]`},
-		"a named format":              {"JsonTreeReader", "", "CSVRecordSetWriter", `"CSV Format": "tdf", "Value Separator": ";"`, `{"a":1,"b":2}`, "a\tb\r\n1\t2"},
+		"lines are only separated":    {"CSVReader", "", "JsonRecordSetWriter", `"output-grouping": "output-oneline"`, "a\n1\n2\n", "{\"a\":1}\n{\"a\":2}"},
+		"a named format":              {"JsonTreeReader", "", "CSVRecordSetWriter", `"CSV Format": "tdf", "Value Separator": ";"`, `{"a":1,"b":2}`, "a\tb\r\n1\t2\r\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := run(t, proctest.Named("a", c.in), component("p", "ConvertRecord", `"record-reader": "r", "record-writer": "w"`),
 				component("r", c.reader, c.readerSettings), component("w", c.writer, c.writerSettings))
-			if got := strings.TrimSpace(result.One(t, processors.Success).Content); got != c.want {
+			if got := result.One(t, processors.Success).Content; got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})

@@ -2,7 +2,6 @@ package expr
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/weirflow/weir/flowfile/expr/internal/syntax"
@@ -73,6 +72,19 @@ func (b *binder) quoted(t *syntax.Term) string {
 	return "${literal(" + strings.Join(pieces, "):append(") + ")}"
 }
 
+// rewriteParts returns a template's source with each expression as change gives it, which also gets the text before it.
+func rewriteParts(source string, parts []syntax.Part, change func(before string, e *syntax.Expression) string) string {
+	var out strings.Builder
+	end := 0
+	for _, p := range parts {
+		if p.Expression != nil {
+			out.WriteString(source[end:p.Start] + change(source[end:p.Start], p.Expression))
+			end = p.End
+		}
+	}
+	return out.String() + source[end:]
+}
+
 // rewrite returns an expression's source with the subject and each argument as change gives them.
 func rewrite(source string, e *syntax.Expression, change func(*syntax.Term) string) string {
 	var out strings.Builder
@@ -109,17 +121,10 @@ type parameterizer struct {
 }
 
 func (r parameterizer) template(source string, parts []syntax.Part) string {
-	var out strings.Builder
-	end := 0
-	for _, p := range parts {
-		if p.Expression != nil {
-			// Beside these characters, a bare reference would be read as something else.
-			isClear := strings.TrimRight(source[end:p.Start], "#$") == source[end:p.Start]
-			out.WriteString(source[end:p.Start] + r.expression(source, p.Expression, isClear))
-			end = p.End
-		}
-	}
-	return out.String() + source[end:]
+	return rewriteParts(source, parts, func(before string, e *syntax.Expression) string {
+		// Beside these characters, a bare reference would be read as something else.
+		return r.expression(source, e, strings.TrimRight(before, "#$") == before)
+	})
 }
 
 func (r parameterizer) expression(source string, e *syntax.Expression, mayBeBare bool) string {
@@ -148,8 +153,7 @@ func (r parameterizer) expression(source string, e *syntax.Expression, mayBeBare
 
 // reference returns "#{name}" for a subject that is to be a parameter, and else "".
 func (r parameterizer) reference(subject *syntax.Term) string {
-	isPlain := !slices.ContainsFunc(subject.Parts, func(p syntax.Part) bool { return p.Expression != nil })
-	if subject.Kind == syntax.Word || subject.Kind == syntax.String && isPlain {
+	if subject.Kind == syntax.Word || subject.Kind == syntax.String && isPlain(subject) {
 		if name := r.parameter(cmp.Or(subject.Text, subject.Inner)); name != "" {
 			return "#{" + name + "}"
 		}

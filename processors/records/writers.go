@@ -114,6 +114,7 @@ type jsonWriterConfig struct {
 	Grouping string `prop:"outputGrouping" default:"output-array" choices:"output-array:Array|output-oneline:One Line Per Object" doc:"Whether to write one array, or one object per line."`
 	Pretty   bool   `prop:"prettyPrintJson" when:"outputGrouping=output-array" default:"false" doc:"Whether to indent."`
 	Wrap     bool   `prop:"wrapSingleRecord" when:"outputGrouping=output-array" default:"true" doc:"Whether a lone record is put in an array too. Otherwise it is written as an object, and no record as an empty one."`
+	Newline  bool   `prop:"finalNewline" when:"outputGrouping=output-oneline" default:"true" doc:"Whether the last line ends in a line break too. In NiFi it does not."`
 	nullsConfig
 	timeConfig
 }
@@ -123,7 +124,10 @@ func JSONWriter() *processors.Type {
 	return processors.DefineService(processors.Spec{
 		Type: "JsonRecordSetWriter", Category: writersCategory, Summary: "Writes a JSON array, or one object per line.",
 	}, func(c jsonWriterConfig) (*writer, error) {
-		format := json.Format{Lines: c.Grouping == "output-oneline", Unwrapped: !c.Wrap, JSONStyle: record.JSONStyle{Pretty: c.Pretty, Times: c.times()}}
+		format := json.Format{
+			Lines: c.Grouping == "output-oneline", Unterminated: !c.Newline, Unwrapped: !c.Wrap,
+			JSONStyle: record.JSONStyle{Pretty: c.Pretty, Times: c.times()},
+		}
 		if format.OmitNull, format.OmitMissing = c.omits(); format.Lines && format.Pretty {
 			return nil, processors.Invalid("prettyPrintJson", "one line per object cannot be indented; change one of the two")
 		}

@@ -16,6 +16,8 @@ type Format struct {
 	record.JSONStyle
 	// Lines writes one object per line instead of an array.
 	Lines bool
+	// Unterminated leaves out the line break after the last of the Lines.
+	Unterminated bool
 	// Unwrapped writes a lone record without the array, and no record as an empty object.
 	Unwrapped bool
 }
@@ -30,6 +32,9 @@ func (f Format) NewWriter(out io.Writer, schema *record.Schema) (record.Writer, 
 		w.names = append(w.names, f.AppendName([]byte{','}, field.Name, 1))
 	}
 	switch {
+	case f.Lines && f.Unterminated:
+		w.between = "\n"
+		return w, nil
 	case f.Lines:
 		w.after = "\n"
 		return w, nil

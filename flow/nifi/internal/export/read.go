@@ -41,9 +41,12 @@ func Matches(file []byte) bool {
 // isXML tells a tag from YAML's "<<".
 func isXML(text []byte) bool { return len(text) > 1 && text[0] == '<' && text[1] != '<' }
 
-// withoutMark follows a byte order mark, and drops it along with leading space.
+// registryMark leads the XML in which the first Registry stored a snapshot.
+const registryMark = "Flows\x00\x00\x00\x01"
+
+// withoutMark follows a byte order mark, and drops it, or the Registry's, along with leading space.
 func withoutMark(file []byte) []byte {
-	if len(file) > 0 && file[0] >= 0xef {
+	if file = bytes.TrimPrefix(file, []byte(registryMark)); len(file) > 0 && file[0] >= 0xef {
 		file, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), file)
 	}
 	return bytes.TrimLeft(file, " \t\r\n")
@@ -121,6 +124,9 @@ func readFlow(root *node) (*Flow, error) {
 	if !r.isJSON {
 		major, minor := version(root.word("encoding-version"))
 		r.Generation, r.hasParameters = min(major, 1), major > 1 || minor >= 4 || isTemplate && minor == 3
+		if top == root {
+			r.Generation = 1
+		}
 	}
 	if r.Root = r.group(top, nil, 0); isTemplate {
 		r.Root.Name, r.Root.Comments = root.text("name"), root.text("description")
