@@ -12,9 +12,8 @@ import (
 // A pathTemplate is a path whose expressions cannot lead out of the folder that is written around them.
 type pathTemplate struct {
 	template expr.Template
-	// varying are its expressions that are not constant, and leads says that it starts with one.
+	// varying are its expressions that are not constant.
 	varying []expr.Template
-	leads   bool
 	// fixed is the path with a gap for each of those.
 	fixed string
 }
@@ -22,21 +21,20 @@ type pathTemplate struct {
 const gap = "\x00"
 
 func newPathTemplate(t expr.Template) pathTemplate {
-	p, fixed := pathTemplate{template: t}, ""
+	p := pathTemplate{template: t}
 	for rest := t.String(); rest != ""; {
 		if after, isEscaped := strings.CutPrefix(rest, "$$"); isEscaped {
-			fixed, rest = fixed+"$", after
+			p.fixed, rest = p.fixed+"$", after
 		} else if !strings.HasPrefix(rest, "${") {
-			fixed, rest = fixed+rest[:1], rest[1:]
+			p.fixed, rest = p.fixed+rest[:1], rest[1:]
 		} else if e, after, err := expr.Cut(rest); err != nil {
 			break
 		} else if rest = after; e.Constant() {
-			fixed += e.Text()
+			p.fixed += e.Text()
 		} else {
-			p.varying, p.leads, fixed = append(p.varying, e), p.leads || fixed == "", fixed+gap
+			p.varying, p.fixed = append(p.varying, e), p.fixed+gap
 		}
 	}
-	p.fixed = fixed
 	return p
 }
 
@@ -52,27 +50,28 @@ func countClimbs(path string) (n int) {
 func (p pathTemplate) eval(f *flowfile.FlowFile) (string, error) {
 	path, err := p.template.Eval(f)
 	start := path
-	if p.leads {
+	if strings.HasPrefix(p.fixed, gap) && p.varying != nil {
 		start, _ = p.varying[0].Eval(f)
 	}
-	switch {
+	switch climbs := countClimbs(path); {
 	case err != nil:
 		return "", err
 	case start == "":
 		// The rest would be a path from the root.
 		return "", fmt.Errorf("the path %s starts with an attribute that is empty", p.template)
-	case countClimbs(path) > 0 && countClimbs(path) > p.ownClimbs(f):
+	case climbs > 0 && climbs > p.ownClimbs(f):
 		return "", fmt.Errorf("the path %q leads out of its folder", path)
 	}
 	return path, nil
 }
 
 // ownClimbs counts the ".." that its author wrote, also in expressions that owe nothing to the FlowFile, such as a default.
+// Any other expression counts as a name, even if it is empty, so that the dots around it make no climb.
 func (p pathTemplate) ownClimbs(f *flowfile.FlowFile) int {
 	path := p.fixed
 	for _, e := range p.varying {
 		own, _ := e.Eval(nil)
-		if given, _ := e.Eval(f); given != own {
+		if given, _ := e.Eval(f); given != own || countClimbs(own) == 0 {
 			own = "*"
 		}
 		path = strings.Replace(path, gap, own, 1)

@@ -2,6 +2,7 @@ package files
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ func FuzzPathStaysInItsFolder(f *testing.F) {
 	f.Add("${a}", "../x")
 	f.Add(".${a}/b", ".")
 	f.Add("${a:replace('/../', '')}", "../x")
+	f.Add(".${a}.", "")
 	f.Add("$$${a}", "/../..")
 	f.Add("$${a}${a}", "/../..")
 	f.Fuzz(func(t *testing.T, written, value string) {
@@ -23,7 +25,11 @@ func FuzzPathStaysInItsFolder(f *testing.F) {
 		var file flowfile.FlowFile
 		file.Set("a", value)
 		p := newPathTemplate(template)
-		if path, err := p.eval(&file); err == nil && p.ownClimbs(&file) == 0 && !strings.HasPrefix(filepath.Clean(path)+"/", "out/") {
+		authorClimbs := countClimbs(p.fixed) > 0 || slices.ContainsFunc(p.varying, func(e expr.Template) bool {
+			own, _ := e.Eval(nil)
+			return countClimbs(own) > 0
+		})
+		if path, err := p.eval(&file); err == nil && !authorClimbs && !strings.HasPrefix(filepath.Clean(path)+"/", "out/") {
 			t.Errorf("%s leads to %s", template, path)
 		}
 	})

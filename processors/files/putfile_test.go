@@ -37,6 +37,7 @@ func TestPutFile(t *testing.T) {
 		{"the author climbs", "directory: 'out/../${word}'", "new", "x/a", ""},
 		{"a default climbs", `directory: "out/${none:replaceNull('../x')}"`, "new", "x/a", ""},
 		{"a default lends no climb", `directory: "out/${none:replaceNull('..')}x/${up}"`, "new", "", "leads out"},
+		{"empty attributes climb", "directory: 'out/${none}.${none}.${none}'", "new", "", "leads out"},
 		{"folder climbs", "directory: 'out/${up}'", "new", "", "leads out"},
 		{"folder climbs in parts", "directory: 'out/.${dot}'", "new", "", "leads out"},
 		{"empty start", "directory: '${none}/${here}'", "new", "", "attribute that is empty"},
