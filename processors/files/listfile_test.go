@@ -25,7 +25,7 @@ func checkListed(t *testing.T, result proctest.Result, want string) {
 	t.Helper()
 	var listed []string
 	for _, f := range result.Files[processors.Success] {
-		listed = append(listed, path.Join(".", f.Attributes["path"], f.Attributes["filename"]))
+		listed = append(listed, path.Join(f.Attributes["path"], f.Attributes["filename"]))
 	}
 	if got := strings.Join(listed, " "); got != want {
 		t.Errorf("listed %q, want %q\n%s%v", got, want, result.Log, result.Unfinished)
@@ -162,13 +162,13 @@ func TestListFileRemembersWhatIsOutOfReach(t *testing.T) {
 }
 
 func TestInputDirectoryExpressions(t *testing.T) {
-	for _, typ := range []*processors.Type{files.Get(), files.List()} {
+	for typ, want := range map[*processors.Type]string{files.Get(): "/a", files.List(): "a"} {
 		t.Chdir(t.TempDir())
 		create(t, "in/4/a", time.Hour)
 		result := proctest.New(t, typ, "properties: {inputDirectory: 'in/${no.such.name}'}").Run()
 		if checkListed(t, result, ""); !strings.Contains(strings.Join(result.Unfinished, ""), "${no.such.name} is empty") {
 			t.Errorf("%s reported %v", typ.Type, result.Unfinished)
 		}
-		checkListed(t, proctest.New(t, typ, `properties: {inputDirectory: "in/${now():format('yyyy'):length()}"}`).Run(), "a")
+		checkListed(t, proctest.New(t, typ, `properties: {inputDirectory: "in/${now():format('yyyy'):length()}"}`).Run(), want)
 	}
 }
