@@ -62,7 +62,7 @@ func newGenerate(c generateConfig) (processors.Processor, error) {
 	case c.CustomText != nil && (c.UniqueFlowFiles || c.DataFormat != "Text"):
 		return nil, processors.Invalid("customText", "it needs dataFormat Text, and uniqueFlowFiles off")
 	}
-	g := &generate{generateConfig: c}
+	g := &generate{generateConfig: c, constantSize: size}
 	_, _ = rand.Read(g.seed[:])
 	if c.CustomText != nil {
 		if _, err := c.CharacterSet.Encoding.NewEncoder().String(c.CustomText.String()); err != nil {
@@ -82,6 +82,8 @@ func (c *generateConfig) size(f *flowfile.FlowFile) (processors.Size, error) {
 
 type generate struct {
 	generateConfig
+	// constantSize is FileSize, if that is constant.
+	constantSize processors.Size
 	// seed gives the same random content each time without keeping it in memory.
 	seed [32]byte
 }
@@ -114,10 +116,12 @@ func (g *generate) Process(ctx context.Context, s processors.Session) error {
 	return nil
 }
 
-func (g *generate) write(s processors.Session, f *flowfile.FlowFile) error {
-	size, err := g.size(f)
-	if err != nil {
-		return fmt.Errorf("fileSize: %w", err)
+func (g *generate) write(s processors.Session, f *flowfile.FlowFile) (err error) {
+	size := g.constantSize
+	if !g.FileSize.Constant() {
+		if size, err = g.size(f); err != nil {
+			return fmt.Errorf("fileSize: %w", err)
+		}
 	}
 	var content io.Reader
 	if g.CustomText != nil {
