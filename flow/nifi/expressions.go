@@ -58,7 +58,7 @@ var beforeValue = regexp.MustCompile(`(?i)(?:[=<>+*/%|-]|\b(?:like|limit|offset|
 // checkQuery notes the expressions that may stand for SQL, which NiFi splices in and Weir binds as values.
 func checkQuery(at site, property, query string) {
 	const lookBack = 200
-	query, _ = expr.Bind(query, func(text string) (string, error) { return opensParameter.ReplaceAllString(text, "…"), nil })
+	query = withStandIn(query, "…")
 	isQuoted := false
 	for i := 0; i < len(query); i++ {
 		if isQuoted = isQuoted != (query[i] == '\''); !strings.HasPrefix(query[i:], "${") {

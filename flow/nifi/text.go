@@ -113,10 +113,15 @@ func (im *importer) withoutFlowFile(at site, text string) string {
 	}, false)
 }
 
+// withStandIn fills in every parameter with the same value, so that a text's expressions can be compiled.
+func withStandIn(text, value string) string {
+	text, _ = expr.Bind(text, func(plain string) (string, error) { return opensParameter.ReplaceAllString(plain, value), nil })
+	return text
+}
+
 // isFixed reports whether a text has a value without a FlowFile, whatever its parameters hold.
 func isFixed(text string) bool {
-	text, _ = expr.Bind(text, func(plain string) (string, error) { return opensParameter.ReplaceAllString(plain, "0"), nil })
-	t, err := expr.Compile(text)
+	t, err := expr.Compile(withStandIn(text, "0"))
 	if err == nil {
 		_, err = t.Fixed()
 	}

@@ -66,7 +66,7 @@ func fieldFor(letter byte, count int) (f field, known bool) {
 	case 'a':
 		return named(half, []string{"AM", "PM"}, 0, false), true
 	case 'd', 'H', 'K', 'm', 's':
-		return plain([...]unit{day, hour, hourOfHalf, minute, second}[strings.IndexByte("dHKms", letter)], short, 2), true
+		return plain(twoDigitUnit(letter), short, 2), true
 	case 'h':
 		return clockHour(hourOfHalf, short, 12), true
 	case 'k':
@@ -75,6 +75,10 @@ func fieldFor(letter byte, count int) (f field, known bool) {
 		return fraction(min(count, 9)), count <= 9
 	}
 	return zoneField(letter, count)
+}
+
+func twoDigitUnit(letter byte) unit {
+	return [...]unit{day, hour, hourOfHalf, minute, second}[strings.IndexByte("dHKms", letter)]
 }
 
 // A cycle shows a number modulo its length, with the given stand-in for 0. The zero value changes nothing.

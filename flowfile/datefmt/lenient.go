@@ -46,7 +46,7 @@ func lenientField(letter byte, count int, touches bool) (f field, known bool) {
 			return r.set(nanosecond, n*int(math.Pow10(9-len(text))))
 		}
 	case count > 2 && count < 10 && strings.IndexByte("dHms", letter) >= 0:
-		f = plain([...]unit{day, hour, minute, second}[strings.IndexByte("dHms", letter)], count, count)
+		f = plain(twoDigitUnit(letter), count, count)
 	case (letter == 'y' || letter == 'Y') && count <= 2 && !touches:
 		short, _ := fieldFor(letter, 2)
 		long, _ := fieldFor(letter, 4)

@@ -16,7 +16,7 @@ func ChangeArguments(source string, change func(name, text string) string) strin
 type argumentChanger func(name, text string) string
 
 func (c argumentChanger) template(source string, parts []syntax.Part) string {
-	return rewriteParts(source, parts, func(_ string, e *syntax.Expression) string { return c.expression(source, e) })
+	return rewriteParts(source, parts, asWritten, c.expression)
 }
 
 func (c argumentChanger) expression(source string, e *syntax.Expression) string {

@@ -15,16 +15,9 @@ func Bind(source string, expand func(text string) (string, error)) (string, erro
 	}
 	// From where it does not parse it is plain text, which may be what the property takes.
 	parts, _ := syntax.Parse(source)
-	b, end := &binder{expand: expand}, 0
-	var out strings.Builder
-	for _, p := range parts {
-		if p.Expression != nil {
-			out.WriteString(b.text(source[end:p.Start]) + b.expression(source, p.Expression))
-			end = p.End
-		}
-	}
-	out.WriteString(b.text(source[end:]))
-	return out.String(), b.err
+	b := &binder{expand: expand}
+	bound := rewriteParts(source, parts, b.text, b.expression)
+	return bound, b.err
 }
 
 type binder struct {
@@ -72,18 +65,20 @@ func (b *binder) quoted(t *syntax.Term) string {
 	return "${literal(" + strings.Join(pieces, "):append(") + ")}"
 }
 
-// rewriteParts returns a template's source with each expression as change gives it, which also gets the text before it.
-func rewriteParts(source string, parts []syntax.Part, change func(before string, e *syntax.Expression) string) string {
+// rewriteParts returns a template's source with each expression as change gives it, and the text around them as text does.
+func rewriteParts(source string, parts []syntax.Part, text func(string) string, change func(source string, e *syntax.Expression) string) string {
 	var out strings.Builder
 	end := 0
 	for _, p := range parts {
 		if p.Expression != nil {
-			out.WriteString(source[end:p.Start] + change(source[end:p.Start], p.Expression))
+			out.WriteString(text(source[end:p.Start]) + change(source, p.Expression))
 			end = p.End
 		}
 	}
-	return out.String() + source[end:]
+	return out.String() + text(source[end:])
 }
+
+func asWritten(text string) string { return text }
 
 // rewrite returns an expression's source with the subject and each argument as change gives them.
 func rewrite(source string, e *syntax.Expression, change func(*syntax.Term) string) string {
@@ -121,8 +116,9 @@ type parameterizer struct {
 }
 
 func (r parameterizer) template(source string, parts []syntax.Part) string {
-	return rewriteParts(source, parts, func(before string, e *syntax.Expression) string {
+	return rewriteParts(source, parts, asWritten, func(source string, e *syntax.Expression) string {
 		// Beside these characters, a bare reference would be read as something else.
+		before := source[:e.Start]
 		return r.expression(source, e, strings.TrimRight(before, "#$") == before)
 	})
 }
