@@ -200,7 +200,7 @@ func (c *compiler) groups(d *Definition) {
 func (c *compiler) step(p *Processor) *Step {
 	where := "processor " + p.ID
 	fingerprint, services := c.fingerprint(p.Component)
-	s := &Step{Definition: p, Terminated: map[string]bool{}, Fingerprint: fingerprint}
+	s := &Step{Definition: p, Terminated: map[string]bool{}, Fingerprint: fingerprint, builder: c.builder}
 	c.steps[p.ID] = s
 	c.node(where, p.Line, p.ID, p.Group)
 	var problems []processors.Problem

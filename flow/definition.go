@@ -56,6 +56,8 @@ type Processor struct {
 	Schedule, Retry []processors.Setting
 	// Disabled keeps it from starting, and its problems from making the flow invalid.
 	Disabled bool
+	// PrimaryOnly lets it run only on the primary node of a cluster.
+	PrimaryOnly bool
 	// Terminate lists the relationships whose FlowFiles are dropped.
 	Terminate []string
 	// Position is where it is drawn, or nil to leave that to the layout.
@@ -144,6 +146,7 @@ type Connection struct {
 	Relationships []string
 	// BackPressure and Queue hold the settings of the types with those names.
 	BackPressure, Queue []processors.Setting
+	LoadBalance         LoadBalance
 	// Bends are the points that it is drawn through.
 	Bends []Point
 	Line  int

@@ -102,6 +102,9 @@ func (p Processor) value() processors.Value {
 	if p.Disabled {
 		o.setText("disabled", "true")
 	}
+	if p.PrimaryOnly {
+		o.setText("primaryOnly", "true")
+	}
 	o.setSettings(p.Component)
 	o.setFilled("schedule", object(p.Schedule).value())
 	o.setFilled("retry", object(p.Retry).value())
@@ -118,6 +121,9 @@ func (c Connection) value() processors.Value {
 	o.setText("to", c.To)
 	if c.ID != c.defaultID() {
 		o.setText("id", c.ID)
+	}
+	if c.LoadBalance.Strategy != "" {
+		o.set("loadBalance", c.LoadBalance.value())
 	}
 	o.setFilled("backPressure", object(c.BackPressure).value())
 	o.setFilled("queue", object(c.Queue).value())

@@ -137,13 +137,14 @@ func (p *parser) fields(where, key string, v processors.Value) []processors.Sett
 
 func (p *parser) processor(id string, v processors.Value) Processor {
 	where := "processor " + id
-	keys := p.pick(where, v, "type", "name", "description", "properties", "dynamic", "schedule", "terminate", "position", "group", "retry", "disabled")
+	keys := p.pick(where, v, "type", "name", "description", "properties", "dynamic", "schedule", "terminate", "position", "group", "retry", "disabled", "primaryOnly")
 	component, problems := processors.NewComponent(v.Line, keys[0], keys[3], keys[4])
 	p.addMisread(where, problems)
 	return Processor{
 		ID: id, Name: p.text(where, "name", keys[1]), Description: p.text(where, "description", keys[2]), Component: component,
 		Schedule: p.fields(where, "schedule", keys[5]), Terminate: p.texts(where, "terminate", keys[6]), Position: p.point(where, keys[7]),
 		Group: p.text(where, "group", keys[8]), Retry: p.fields(where, "retry", keys[9]), Disabled: p.flag(where, "disabled", keys[10]),
+		PrimaryOnly: p.flag(where, "primaryOnly", keys[11]),
 	}
 }
 
@@ -209,7 +210,7 @@ func (p *parser) point(where string, v processors.Value) *Point {
 // connection is not ok if its ends cannot be read.
 func (p *parser) connection(v processors.Value) (c Connection, ok bool) {
 	const where = "connection"
-	keys, problems := v.Pick("from", "relationships", "to", "id", "backPressure", "bends", "queue")
+	keys, problems := v.Pick("from", "relationships", "to", "id", "backPressure", "bends", "queue", "loadBalance")
 	from, to := keys[0], keys[2]
 	switch {
 	case from.Shape > processors.Scalar || to.Shape > processors.Scalar:
@@ -234,6 +235,6 @@ func (p *parser) connection(v processors.Value) (c Connection, ok bool) {
 	return Connection{
 		From: from.Text, Relationships: p.texts(where, "relationships", keys[1]), To: to.Text,
 		ID: p.text(where, "id", keys[3]), BackPressure: p.fields(where, "backPressure", keys[4]), Bends: bends, Line: v.Line,
-		Queue: p.fields(where, "queue", keys[6]),
+		Queue: p.fields(where, "queue", keys[6]), LoadBalance: p.loadBalance(where, keys[7]),
 	}, true
 }

@@ -34,6 +34,19 @@ type Step struct {
 	In, Out    []*Link
 	// Loop numbers the set of steps that can all reach each other, from 1. It is 0 outside any loop.
 	Loop int
+
+	builder *processors.Builder
+}
+
+// Renewed returns a processor like the step's own that has never run, or nil for a step with problems.
+func (s *Step) Renewed() processors.Processor {
+	if s.builder == nil || s.Processor == nil {
+		return s.Processor
+	}
+	// A builder keeps the services that it has made.
+	b := &processors.Builder{Registry: s.builder.Registry, Parameters: s.builder.Parameters, Secrets: s.builder.Secrets, Services: s.builder.Services}
+	p, _, _ := b.Processor(s.Definition.Component)
+	return p
 }
 
 // IsDeadEnd reports whether it is a funnel or a port that leads nowhere. FlowFiles wait in front of it.
@@ -47,6 +60,8 @@ type Link struct {
 	Relationships []string
 	BackPressure  BackPressure
 	Queue         Queue
+	// LoadBalance has its parameters filled in.
+	LoadBalance LoadBalance
 }
 
 // InLoop reports whether a FlowFile that takes this link can come back to it.

@@ -58,6 +58,7 @@ func (c *compiler) link(connection *Connection, ids map[string]int) *Link {
 	}
 	c.blame(l.From, where, "backPressure", processors.Decode(c.builder, &l.BackPressure, connection.BackPressure, line)...)
 	c.blame(l.From, where, "queue", processors.Decode(c.builder, &l.Queue, connection.Queue, line)...)
+	c.loadBalance(l, where)
 	if len(l.Relationships) == 0 {
 		l.Relationships = []string{processors.Success}
 	}
