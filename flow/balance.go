@@ -36,8 +36,13 @@ func (p *parser) loadBalance(where string, v processors.Value) LoadBalance {
 	case processors.Unset:
 		return LoadBalance{}
 	case processors.Object:
-		name := p.pick(where, v, string(ByAttribute))[0]
-		return LoadBalance{ByAttribute, p.text(where, "loadBalance.attribute", name)}
+		before := len(p.problems)
+		name := p.text(where, "loadBalance.attribute", p.pick(where, v, string(ByAttribute))[0])
+		if len(p.problems) > before {
+			// Compile would report the name as missing too.
+			return LoadBalance{}
+		}
+		return LoadBalance{ByAttribute, name}
 	}
 	known := []string{string(RoundRobin), string(SingleNode), "none"}
 	switch i := names.Index(v.Text, known); {
