@@ -106,15 +106,26 @@ func (a *app) validateCommand() *cobra.Command {
 		Args:  oneFlow,
 		RunE: func(c *cobra.Command, args []string) error {
 			plan, err := a.loadFile(args[0], p, a.logger(c.ErrOrStderr()))
-			if err == nil {
-				fmt.Fprintf(c.OutOrStdout(), "%s is valid: %s, %s\n", args[0], count(len(plan.Steps), "processor"), count(len(plan.Links), "connection"))
+			if err != nil {
+				return err
 			}
-			return err
+			if isForCluster(plan.Definition) {
+				for _, problem := range plan.ClusterProblems() {
+					fmt.Fprintln(c.ErrOrStderr(), "Warning, in a cluster:", problem)
+				}
+			}
+			fmt.Fprintf(c.OutOrStdout(), "%s is valid: %s, %s\n", args[0], count(len(plan.Steps), "processor"), count(len(plan.Links), "connection"))
+			return nil
 		},
 	}
 	p.addFlag(c)
 	a.addCommandsFlag(c)
 	return c
+}
+
+func isForCluster(d *flow.Definition) bool {
+	return slices.ContainsFunc(d.Processors, func(p flow.Processor) bool { return p.PrimaryOnly }) ||
+		slices.ContainsFunc(d.Connections, func(c flow.Connection) bool { return c.LoadBalance.Strategy != "" })
 }
 
 func count[N int | int64](n N, noun string) string {

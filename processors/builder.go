@@ -56,6 +56,7 @@ func (b *Builder) Processor(c Component) (Processor, *Type, []Problem) {
 	t = d.configured(t, c)
 	built := d.build(t, c, "")
 	if t.Pure = t.Pure && !d.connects; built.IsValid() && d.problems == nil {
+		t.placement = d.placement
 		return built.Interface().(Processor), t, nil
 	}
 	return nil, t, d.problems

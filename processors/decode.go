@@ -20,6 +20,8 @@ type decoder struct {
 	blocked bool
 	// connects says that a service which it uses, however indirectly, does.
 	connects bool
+	// placement is that of the processor, once it is built.
+	placement Placement
 }
 
 func (d *decoder) problem(line int, path, format string, args ...any) {
@@ -40,6 +42,9 @@ func (d *decoder) build(t *Type, c Component, prefix string) reflect.Value {
 	}
 	built, err := t.build(config)
 	if err == nil {
+		if placed, ok := reflect.TypeAssert[Placed](config); ok && !t.IsService() {
+			d.placement = placed.Placement()
+		}
 		return built
 	}
 	for _, err := range flatten(err) {

@@ -131,6 +131,8 @@ type Type struct {
 	// service is what a service type builds, and nil for a processor.
 	service reflect.Type
 	build   func(config reflect.Value) (reflect.Value, error)
+
+	placement Placement
 }
 
 // IsService reports whether the type is a service, such as a reader, and not a processor.

@@ -25,6 +25,10 @@ type detectConfig struct {
 	using
 }
 
+func (c detectConfig) Placement() processors.Placement {
+	return c.placement(processors.EqualsMeet, "the cache", c.Key, "a FlowFile passes as new although another node has seen its identifier")
+}
+
 // DetectDuplicate returns the type DetectDuplicate.
 func DetectDuplicate() *processors.Type {
 	return processors.Define(processors.Spec{

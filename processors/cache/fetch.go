@@ -23,6 +23,10 @@ type fetchConfig struct {
 	using
 }
 
+func (c fetchConfig) Placement() processors.Placement {
+	return c.placement(processors.RelatedMeet, "the cache", c.Key, "an entry that another node has is not found")
+}
+
 // Fetch returns the type FetchDistributedMapCache.
 func Fetch() *processors.Type {
 	return processors.Define(processors.Spec{

@@ -22,6 +22,10 @@ type notifyConfig struct {
 	using
 }
 
+func (c notifyConfig) Placement() processors.Placement {
+	return c.placement(processors.RelatedMeet, signals, c.ID, "a signal is given on another node than the one that waits for it")
+}
+
 // Notify returns the type Notify.
 func Notify() *processors.Type {
 	return processors.Define(processors.Spec{

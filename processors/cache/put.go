@@ -23,6 +23,10 @@ type putConfig struct {
 	using
 }
 
+func (c putConfig) Placement() processors.Placement {
+	return c.placement(processors.RelatedMeet, "the cache", c.Key, "an entry is put on another node than the one that looks for it")
+}
+
 // Put returns the type PutDistributedMapCache.
 func Put() *processors.Type {
 	return processors.Define(processors.Spec{

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,7 @@ const category = "Control"
 
 type service interface {
 	open(processors.Session) (*cache, error)
+	name() string
 }
 
 type serviceConfig struct {
@@ -37,12 +39,16 @@ func Service() *processors.Type {
 	}, func(c serviceConfig) (service, error) { return c, nil })
 }
 
-func (c serviceConfig) open(s processors.Session) (*cache, error) {
+func (c serviceConfig) name() string {
 	host := strings.ToLower(strings.TrimSpace(c.Host))
 	if slices.Contains([]string{"127.0.0.1", "0.0.0.0", "::1"}, host) {
 		host = "localhost"
 	}
-	store, err := s.Shared(fmt.Sprintf("cache %s:%d", host, c.Port))
+	return fmt.Sprintf("%s:%d", host, c.Port)
+}
+
+func (c serviceConfig) open(s processors.Session) (*cache, error) {
+	store, err := s.Shared("cache " + c.name())
 	return &cache{store: store, most: c.Most, eviction: c.Eviction}, err
 }
 
@@ -51,17 +57,35 @@ type using struct {
 	Service service `prop:"distributedCacheService" doc:"The cache. Without it, that of a MapCacheClientService with its defaults."`
 }
 
+func (u using) service() service {
+	if u.Service == nil {
+		return serviceConfig{Host: "localhost", Port: 4557}
+	}
+	return u.Service
+}
+
+// signals are a store of their own, since only Wait and Notify read them.
+const signals = "the signals in the cache"
+
+var oneAttribute = regexp.MustCompile(`^\$\{([\w.-]+)\}$`)
+
+func (u using) placement(need processors.Need, store string, key expr.Template, harm string) processors.Placement {
+	p := processors.Placement{Need: need, Store: store + " " + u.service().name(), Harm: harm}
+	if found := oneAttribute.FindStringSubmatch(key.String()); found != nil {
+		p.Key = found[1]
+	}
+	return p
+}
+
 // A refusal is the fault of one FlowFile.
 type refusal struct{ error }
 
 // each returns a processor that handles up to most FlowFiles in a session, or any number if most is 0.
 // A refusal sends one to failure, so handle must not have changed the cache by then.
 func (u using) each(most int, handle func(processors.Session, *cache, *flowfile.FlowFile) error) processors.Processor {
-	if u.Service == nil {
-		u.Service = serviceConfig{Host: "localhost", Port: 4557}
-	}
+	service := u.service()
 	return process(func(s processors.Session) error {
-		c, err := u.Service.open(s)
+		c, err := service.open(s)
 		for n := 0; err == nil && (n < most || most == 0); n++ {
 			f := s.Next()
 			if f == nil {

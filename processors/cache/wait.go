@@ -36,6 +36,10 @@ type waitConfig struct {
 	using
 }
 
+func (c waitConfig) Placement() processors.Placement {
+	return c.placement(processors.RelatedMeet, signals, c.ID, "FlowFiles wait for a signal that is given on another node")
+}
+
 // Wait returns the type Wait.
 func Wait() *processors.Type {
 	return processors.Define(processors.Spec{

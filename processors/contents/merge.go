@@ -31,6 +31,13 @@ type mergeConfig struct {
 	Insertion   string        `prop:"flowFileInsertionStrategy" when:"binTerminationCheck!=" panel:"Ending a bin early" default:"Last in Bin" choices:"Last in Bin|First in New Bin|Isolated" doc:"Where that FlowFile goes."`
 }
 
+func (c mergeConfig) Placement() processors.Placement {
+	if !c.Correlation.Constant() {
+		return bins.Placement(c.Strategy == defragment, "")
+	}
+	return bins.Placement(c.Strategy == defragment, c.Correlation.Text())
+}
+
 // Merge returns the type MergeContent.
 func Merge() *processors.Type {
 	return processors.Define(processors.Spec{

@@ -32,6 +32,13 @@ type monitorConfig struct {
 	CopyAttributes  bool          `prop:"copyAttributes" default:"false" doc:"Whether what goes to activity.restored has the attributes of the FlowFile that ended the silence."`
 }
 
+func (c monitorConfig) Placement() processors.Placement {
+	if c.WaitsForFirst {
+		return processors.Placement{}
+	}
+	return processors.Placement{Need: processors.InputEverywhere, Harm: "the other nodes report inactivity"}
+}
+
 // Monitor returns the type MonitorActivity.
 func Monitor() *processors.Type {
 	return processors.Define(processors.Spec{

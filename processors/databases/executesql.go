@@ -28,6 +28,10 @@ type executeConfig struct {
 	Arguments []processors.Dynamic `prop:",dynamic" doc:"sql.args.N.type, sql.args.N.value or sql.args.N.format, for the Nth question mark, where the FlowFile has no such attribute."`
 }
 
+func (c executeConfig) Placement() processors.Placement {
+	return c.placement("each node runs the same query")
+}
+
 type executeAvroConfig struct {
 	executeConfig
 	avroOutput

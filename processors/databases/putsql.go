@@ -31,6 +31,13 @@ type putSQLConfig struct {
 	holding
 }
 
+func (c putSQLConfig) Placement() processors.Placement {
+	if c.Fragments != "true" {
+		return processors.Placement{}
+	}
+	return processors.Placement{Need: processors.FragmentsMeet, Key: fragmentID, Harm: "the fragments of a transaction wait for each other on different nodes"}
+}
+
 func putRelationships() []processors.Relationship {
 	return []processors.Relationship{
 		{Name: processors.Success, Doc: "FlowFiles whose changes are committed."},

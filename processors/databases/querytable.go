@@ -24,6 +24,10 @@ type queryTableConfig struct {
 	shaping
 }
 
+func (c queryTableConfig) Placement() processors.Placement {
+	return c.placement("each node reads the same rows")
+}
+
 type queryTableRecordConfig struct {
 	queryTableConfig
 	recordOutput

@@ -31,6 +31,14 @@ type shaping struct {
 	decimals
 }
 
+func (c shaping) placement(harm string) processors.Placement {
+	p := processors.Placement{Need: processors.OneNode, Harm: harm}
+	if c.MaxRows == 0 {
+		p.Unwritten = fragmentID
+	}
+	return p
+}
+
 func (c shaping) readOptions(s processors.Session) db.ReadOptions {
 	return db.ReadOptions{AsText: !c.LogicalTypes, PlainNames: c.PlainNames, Precision: c.Precision, Scale: c.Scale, TempDir: s.TempDir()}
 }

@@ -27,6 +27,13 @@ type tableFetchConfig struct {
 	OutputEmpty bool          `prop:"outputEmptyFlowFileOnZeroResults" aka:"gen-table-output-flowfile-on-zero-results" default:"false" doc:"Whether a run that finds no new rows makes a query that gives none."`
 }
 
+func (c tableFetchConfig) Placement() processors.Placement {
+	if c.MarkColumns.String() != "" {
+		return processors.Placement{Need: processors.EqualsMeet, Harm: "each node keeps its own maximum values and asks for the same rows"}
+	}
+	return processors.Placement{Need: processors.OneNode, Harm: "each node asks for the same rows"}
+}
+
 // TableFetch returns the type GenerateTableFetch.
 func TableFetch() *processors.Type {
 	return processors.Define(processors.Spec{

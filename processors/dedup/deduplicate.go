@@ -39,6 +39,13 @@ type deduplicateConfig struct {
 	Paths        []processors.Dynamic `prop:",dynamic" doc:"A name for one part of the key, and the RecordPath that selects it. Without any, the key is the whole record."`
 }
 
+func (c deduplicateConfig) Placement() processors.Placement {
+	if c.Strategy != "multiple" {
+		return processors.Placement{}
+	}
+	return datasetPlacement(c.Workspace, c.Dataset)
+}
+
 // Deduplicate returns the type DeduplicateRecord.
 func Deduplicate() *processors.Type {
 	return processors.Define(processors.Spec{

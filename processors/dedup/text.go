@@ -24,6 +24,13 @@ type textConfig struct {
 	processors.RecordIO
 }
 
+func (c textConfig) Placement() processors.Placement {
+	if !c.Global {
+		return processors.Placement{}
+	}
+	return datasetPlacement(c.Workspace, c.Dataset)
+}
+
 func textRelationships() []processors.Relationship {
 	return []processors.Relationship{
 		{Name: processors.Success, Doc: "The records that are kept, in input order."},
@@ -86,6 +93,11 @@ func datasetNamed(workspace, dataset string) (name string, err error) {
 		}
 	}
 	return workspace + "/" + dataset, err
+}
+
+func datasetPlacement(workspace, dataset string) processors.Placement {
+	name, _ := datasetNamed(workspace, dataset)
+	return processors.Placement{Need: processors.EqualsMeet, Store: "the dataset " + name, Harm: "a record passes as new although another node has seen it"}
 }
 
 func (d *textDedup) handle(ctx context.Context, j *processors.RecordJob) error {

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/weirflow/weir/flowfile"
@@ -31,6 +32,13 @@ type fetchConfig struct {
 	Conflict      string        `prop:"moveConflictStrategy" when:"completionStrategy=Move File" default:"Rename" choices:"Rename|Replace File|Keep Existing|Fail" doc:"What to do if that folder has a file of the same name. Rename adds a UUID to the name, Keep Existing deletes the fetched file, and Fail does not fetch it."`
 	NotFoundLevel string        `prop:"fileNotFoundLogLevel" aka:"Log level when file not found" default:"ERROR" choices:"TRACE|DEBUG|INFO|WARN|ERROR|FATAL|NONE" doc:"How to log a missing file."`
 	DeniedLevel   string        `prop:"permissionDeniedLogLevel" aka:"Log level when permission denied" default:"ERROR" choices:"TRACE|DEBUG|INFO|WARN|ERROR|FATAL|NONE" doc:"How to log a file that may not be read."`
+}
+
+func (c fetchConfig) Placement() processors.Placement {
+	if !strings.Contains(c.File.String(), "absolute.path") {
+		return processors.Placement{}
+	}
+	return processors.Placement{Need: processors.SameDisk, Key: "absolute.path", Harm: "the file is looked for on another node's disk"}
 }
 
 // Fetch returns the type FetchFile.

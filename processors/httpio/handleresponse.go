@@ -31,6 +31,10 @@ type handleResponseConfig struct {
 	Headers    []processors.Dynamic `prop:",dynamic" doc:"A header to send, such as Content-Type. One whose value is blank is left out."`
 }
 
+func (handleResponseConfig) Placement() processors.Placement {
+	return processors.Placement{Need: processors.SameNode, Key: contextAttribute, Harm: "its client gets no answer"}
+}
+
 // HandleResponse returns the type HandleHttpResponse.
 func HandleResponse() *processors.Type {
 	return processors.Define(processors.Spec{

@@ -26,6 +26,10 @@ type invokeConfig struct {
 	replyConfig
 }
 
+func (invokeConfig) Placement() processors.Placement {
+	return processors.Placement{Need: processors.OneNode, Harm: "each node makes the same request"}
+}
+
 // Invoke returns the type InvokeHTTP.
 func Invoke() *processors.Type {
 	return processors.Define(processors.Spec{

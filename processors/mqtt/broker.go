@@ -41,6 +41,13 @@ type brokerConfig struct {
 	WillQoS     string `prop:"lastWillQosLevel" default:"0" choices:"0:0 - At most once|1:1 - At least once|2:2 - Exactly once" when:"lastWillMessage!=" panel:"Last will" doc:"Its quality of service."`
 }
 
+func (c brokerConfig) Placement() processors.Placement {
+	if c.ClientID == "" {
+		return processors.Placement{}
+	}
+	return processors.Placement{Need: processors.OneNode, Harm: "the nodes have the same clientId and put each other off the broker"}
+}
+
 // brokers are the addresses to try, with the settings for all of them.
 type brokers struct {
 	brokerConfig

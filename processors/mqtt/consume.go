@@ -38,6 +38,13 @@ type consumeConfig struct {
 	AddFields  bool                    `prop:"addAttributesAsFields" default:"true" when:"recordReader!=" doc:"Whether each record gets _topic, _topicSegments, _qos, _isDuplicate and _isRetained."`
 }
 
+func (c consumeConfig) Placement() processors.Placement {
+	if c.GroupID == "" && !strings.HasPrefix(c.TopicFilter, "$share/") {
+		return processors.Placement{Need: processors.OneNode, Harm: "without a groupId each node gets every message"}
+	}
+	return c.brokerConfig.Placement()
+}
+
 // Consume returns the type ConsumeMQTT.
 func Consume() *processors.Type {
 	return processors.Define(processors.Spec{

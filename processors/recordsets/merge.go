@@ -27,6 +27,10 @@ type mergeConfig struct {
 	processors.RecordIO
 }
 
+func (c mergeConfig) Placement() processors.Placement {
+	return bins.Placement(c.Strategy == defragment, c.Correlation)
+}
+
 // Merge returns the type MergeRecord.
 func Merge() *processors.Type {
 	return processors.Define(processors.Spec{

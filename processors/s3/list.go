@@ -37,6 +37,10 @@ type listConfig struct {
 	RecordWriter  processors.RecordWriter `prop:"recordWriter" doc:"If set, a pass gives one FlowFile with a record for each object: key, bucket, owner, etag, lastModified, size, storageClass, latest, versionId, tags and userMetadata."`
 }
 
+func (listConfig) Placement() processors.Placement {
+	return processors.Placement{Need: processors.OneNode, Harm: "each node lists the same objects"}
+}
+
 // List returns the type ListS3.
 func List() *processors.Type {
 	return processors.Define(processors.Spec{

@@ -31,6 +31,10 @@ type listConfig struct {
 	RecordWriter processors.RecordWriter `prop:"recordWriter" doc:"If set, a pass gives one FlowFile with a record for each file: filename, path, directory, size, lastModified, permissions, owner and group."`
 }
 
+func (listConfig) Placement() processors.Placement {
+	return processors.Placement{Need: processors.OneNode, Harm: "each node lists the same files"}
+}
+
 // List returns the type ListSFTP.
 func List() *processors.Type {
 	return processors.Define(processors.Spec{

@@ -111,3 +111,14 @@ type key struct {
 	// correlated tells an empty attribute from none.
 	correlated bool
 }
+
+// Placement says what bins need of a cluster, where each node fills its own. correlation is an attribute's name, or empty.
+func Placement(defragment bool, correlation string) processors.Placement {
+	switch {
+	case defragment:
+		return processors.Placement{Need: processors.RelatedMeet, Key: FragmentID, Harm: "the fragments of a set wait for each other on different nodes"}
+	case correlation != "":
+		return processors.Placement{Need: processors.RelatedMeet, Key: correlation, Harm: "FlowFiles with the same " + correlation + " are merged apart, on each node"}
+	}
+	return processors.Placement{}
+}
