@@ -192,7 +192,7 @@ func (im *importer) remote(s *scope, remote *export.Remote) {
 
 func (im *importer) processor(s *scope, c *export.Component) *end {
 	e := im.newEntry(im.ids.id(c.Name, c.Type()), c.Name, c.Type(), false)
-	p := flow.Processor{ID: e.ID, Disabled: c.Disabled, Position: s.sheet.place(c.Position, processorBox)}
+	p := flow.Processor{ID: e.ID, Disabled: c.Disabled, PrimaryOnly: isPrimaryOnly(c), Position: s.sheet.place(c.Position, processorBox)}
 	var t *processors.Type
 	p.Component, t = im.component(s, e, c)
 	at := im.add(s, p, c.Item)

@@ -25,10 +25,6 @@ func (im *importer) schedule(at site, p *flow.Processor, given export.Schedule, 
 			*list = append(*list, setting(key, im.withoutFlowFile(at, im.withParameters(at, text))))
 		}
 	}
-	if t != nil && (given.Node == "PRIMARY" || given.Strategy == "PRIMARY_NODE_ONLY") {
-		// One Weir is its own primary node, as one NiFi is.
-		im.todo("Run this flow in one Weir only, since %s is set to run on the primary node", at.entry.ID)
-	}
 	listens := t != nil && t.Listens
 	switch isCron := given.Strategy == "CRON_DRIVEN"; {
 	case listens && isCron:
@@ -111,8 +107,9 @@ func queue(to *flow.Connection, c *export.Connection) (notes []string) {
 	if prioritizers != nil && !slices.Equal(prioritizers, []string{"firstInFirstOut"}) {
 		to.Queue = append(to.Queue, processors.Setting{Key: "prioritizers", Value: list(prioritizers)})
 	}
-	if c.Balance != "" && c.Balance != "DO_NOT_LOAD_BALANCE" {
-		notes = append(notes, "Load Balance Strategy is "+c.Balance+", which is not kept: the FlowFiles stay on this machine")
+	var note string
+	if to.LoadBalance, note = loadBalance(c); note != "" {
+		notes = append(notes, note)
 	}
 	if c.Expiry != "" && !lasts(c.Expiry, 0) {
 		to.Queue = append(to.Queue, setting("expiration", literal(c.Expiry)))

@@ -43,8 +43,12 @@ func TestProcessors(t *testing.T) {
 		"tasks": {kind: "UpdateAttribute", more: `"concurrentlySchedulableTaskCount": 4`, want: []string{"concurrentTasks: 4"}},
 		"tasks with state": {kind: "UpdateAttribute", properties: `"Store State": "Store state locally"`, more: `"concurrentlySchedulableTaskCount": 4`,
 			want: []string{"!concurrentTasks", "p is supported"}},
-		"the primary node":  {kind: "GenerateFlowFile", more: `"executionNode": "PRIMARY"`, want: []string{"p is supported", "in one Weir only, since p is"}},
-		"retry of a source": {kind: "GenerateFlowFile", more: `"retriedRelationships": ["success"]`, want: []string{"!retry", "p is supported"}},
+		"the primary node":         {kind: "GenerateFlowFile", more: `"executionNode": "PRIMARY"`, want: []string{"p is supported", "primaryOnly: true"}},
+		"the primary node of old":  {kind: "GenerateFlowFile", more: `"schedulingStrategy": "PRIMARY_NODE_ONLY", "schedulingPeriod": "5 min"`, want: []string{"p is supported", "primaryOnly: true", "every: 5 min"}},
+		"the primary node by type": {kind: "ListS3", more: `"executionNode": "ALL"`, want: []string{"primaryOnly: true"}},
+		"a placeholder's node":     {kind: "GetMongo", more: `"executionNode": "PRIMARY"`, want: []string{"primaryOnly: true"}},
+		"all nodes":                {kind: "ListFile", more: `"executionNode": "ALL"`, want: []string{"!primaryOnly"}},
+		"retry of a source":        {kind: "GenerateFlowFile", more: `"retriedRelationships": ["success"]`, want: []string{"!retry", "p is supported"}},
 		"NiFi 2's weekdays": {kind: "GenerateFlowFile",
 			more: `"bundle": {"group": "org.apache.nifi", "version": "2.1.0"}, "schedulingStrategy": "CRON_DRIVEN", "schedulingPeriod": "0 0 1 * * 1-5,7"`,
 			want: []string{"cron: 0 0 1 * * MON-FRI,SUN"}},
@@ -72,7 +76,18 @@ func TestConnections(t *testing.T) {
 		"twice":              {[]string{connection("a", "success", "b"), connection("a", "success", "b")}, []string{"{from: a, to: second-copy}", "{from: second-copy, to: b}"}},
 		"to nothing":         {[]string{connection("a", "success", "gone")}, []string{"missing: type: Funnel", "{from: a, to: missing}"}},
 		"over a cluster": {
-			[]string{connection("a", "success", "b", `"loadBalanceStrategy": "ROUND_ROBIN"`)}, []string{"b is partial [from a to b, Load Balance Strategy is ROUND_ROBIN"},
+			[]string{connection("a", "success", "b", `"loadBalanceStrategy": "ROUND_ROBIN", "partitioningAttribute": "old", "loadBalanceCompression": "COMPRESS_ATTRIBUTES_AND_CONTENT"`)},
+			[]string{"b is supported", "{from: a, to: b, loadBalance: roundRobin}"},
+		},
+		"to one node": {[]string{connection("a", "success", "b", `"loadBalanceStrategy": "SINGLE_NODE"`)}, []string{"b is supported", "loadBalance: singleNode"}},
+		"by attribute": {
+			[]string{connection("a", "success", "b", `"loadBalanceStrategy": "PARTITION_BY_ATTRIBUTE", "partitioningAttribute": "shop"`)}, []string{"b is supported", "loadBalance: {attribute: shop}"},
+		},
+		"by what is no attribute": {
+			[]string{connection("a", "success", "b", `"loadBalanceStrategy": "PARTITION_BY_ATTRIBUTE", "partitioningAttribute": "${shop}"`)}, []string{"b is supported", "loadBalance: singleNode"},
+		},
+		"by an unknown strategy": {
+			[]string{connection("a", "success", "b", `"loadBalanceStrategy": "RANDOM"`)}, []string{"b is partial [from a to b, Load Balance Strategy is RANDOM", "!loadBalance"},
 		},
 		"in an unknown order": {
 			[]string{connection("a", "success", "b", `"prioritizers": ["com.example.Mine"]`)}, []string{"b is partial [from a to b, the prioritizer com.example.Mine"},

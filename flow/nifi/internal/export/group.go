@@ -110,7 +110,7 @@ func (r *reader) connection(n *node) *Connection {
 		Item: r.item(n), From: end("source"), To: end("destination"),
 		Relationships: n.words("selectedRelationships", "relationship"), Prioritizers: n.words("prioritizers", "queuePrioritizerClass"),
 		MaxCount: n.word("backPressureObjectThreshold", "maxWorkQueueSize"), MaxSize: n.word("backPressureDataSizeThreshold", "maxWorkQueueDataSize"),
-		Expiry: n.word("flowFileExpiration"), Balance: n.word("loadBalanceStrategy"),
+		Expiry: n.word("flowFileExpiration"), Balance: n.word("loadBalanceStrategy"), BalanceAttribute: n.text("partitioningAttribute", "loadBalancePartitionAttribute"),
 	}
 	slices.Sort(c.Relationships)
 	for _, bend := range slices.Concat(n.all("bends"), n.child("bendPoints").all("bendPoint")) {

@@ -108,9 +108,9 @@ type Connection struct {
 	From, To                    End
 	Relationships, Prioritizers []string
 	MaxCount, MaxSize, Expiry   string
-	// Balance is how it spreads FlowFiles over a cluster.
-	Balance string
-	Bends   []Point
+	// Balance is how it spreads FlowFiles over a cluster, and BalanceAttribute is the one that it may go by.
+	Balance, BalanceAttribute string
+	Bends                     []Point
 }
 
 // An End is what a connection starts or ends at.
