@@ -51,7 +51,7 @@ func meet(s, other *Step) bool {
 		return true
 	}
 	// Otherwise one FlowFile has to pass both, or to fork on their node.
-	return slices.ContainsFunc(upstream(s), func(origin *Step) bool {
+	return slices.ContainsFunc(upstreamBy(s, staysOnNode), func(origin *Step) bool {
 		staysWith := func(user *Step) bool {
 			return user == origin || homesOf(user, func(at *Step) bool { return at == origin }).allAre(asOrigin)
 		}

@@ -106,11 +106,18 @@ func (list homes) odd() (home, bool) {
 }
 
 // upstream returns the steps from which a FlowFile can reach s, nearest first, and s itself before them.
-func upstream(s *Step) []*Step {
+func upstream(s *Step) []*Step { return upstreamBy(s, func(*Link) bool { return true }) }
+
+func staysOnNode(l *Link) bool {
+	_, crosses := crossing(l)
+	return !crosses
+}
+
+func upstreamBy(s *Step, follows func(*Link) bool) []*Step {
 	list, seen := []*Step{s}, map[*Step]bool{s: true}
 	for i := 0; i < len(list); i++ {
 		for _, l := range list[i].In {
-			if !seen[l.From] && !l.From.Definition.Disabled {
+			if !seen[l.From] && !l.From.Definition.Disabled && follows(l) {
 				list, seen[l.From] = append(list, l.From), true
 			}
 		}

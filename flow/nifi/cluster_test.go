@@ -21,8 +21,8 @@ func TestClusterSettingsCarryOverFromXML(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			const balance = `<loadBalanceStrategy>PARTITION_BY_ATTRIBUTE</loadBalanceStrategy><loadBalanceCompression>COMPRESS_ATTRIBUTES_ONLY</loadBalanceCompression>`
 			im := importText(t, fmt.Sprintf(text, "org.apache.nifi.processors.standard.", balance))
-			if im.has(t, "primaryOnly: true", "loadBalance: {attribute: shop}", "a is supported"); len(im.Report.Todo) > 0 {
-				t.Errorf("it leaves to do: %q", im.Report.Todo)
+			if im.has(t, "primaryOnly: true", "loadBalance: {attribute: shop}", "a is supported"); len(im.Todo) > 0 {
+				t.Errorf("it leaves to do: %q", im.Todo)
 			}
 		})
 	}

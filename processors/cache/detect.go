@@ -25,8 +25,8 @@ type detectConfig struct {
 	using
 }
 
-func (c detectConfig) Placement() processors.Placement {
-	return c.placement(processors.EqualsMeet, "the cache", c.Key, "a FlowFile passes as new although another node has seen its identifier")
+func (d detectConfig) Placement() processors.Placement {
+	return d.placement(processors.EqualsMeet, "the cache", d.Key, "a FlowFile passes as new although another node has seen its identifier")
 }
 
 // DetectDuplicate returns the type DetectDuplicate.

@@ -23,8 +23,8 @@ type fetchConfig struct {
 	using
 }
 
-func (c fetchConfig) Placement() processors.Placement {
-	return c.placement(processors.RelatedMeet, "the cache", c.Key, "an entry that another node has is not found")
+func (g fetchConfig) Placement() processors.Placement {
+	return g.placement(processors.RelatedMeet, "the cache", g.Key, "an entry that another node has is not found")
 }
 
 // Fetch returns the type FetchDistributedMapCache.

@@ -22,8 +22,8 @@ type notifyConfig struct {
 	using
 }
 
-func (c notifyConfig) Placement() processors.Placement {
-	return c.placement(processors.RelatedMeet, signals, c.ID, "a signal is given on another node than the one that waits for it")
+func (n notifyConfig) Placement() processors.Placement {
+	return n.placement(processors.RelatedMeet, signals, n.ID, "a signal is given on another node than the one that waits for it")
 }
 
 // Notify returns the type Notify.

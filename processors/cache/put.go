@@ -23,8 +23,8 @@ type putConfig struct {
 	using
 }
 
-func (c putConfig) Placement() processors.Placement {
-	return c.placement(processors.RelatedMeet, "the cache", c.Key, "an entry is put on another node than the one that looks for it")
+func (p putConfig) Placement() processors.Placement {
+	return p.placement(processors.RelatedMeet, "the cache", p.Key, "an entry is put on another node than the one that looks for it")
 }
 
 // Put returns the type PutDistributedMapCache.
