@@ -47,6 +47,8 @@ type field struct {
 	flow  Flow
 	// inRow leaves the label and the help to a table.
 	inRow bool
+	// label stands in for the key's own words.
+	label string
 }
 
 // fields pairs properties with settings. A setting that no property takes gets a field too, so that it can be removed.
@@ -77,6 +79,12 @@ func textField(key, doc, widget, value string) field {
 	if value != "" {
 		f.value = processors.Value{Shape: processors.Scalar, Text: value}
 	}
+	return f
+}
+
+func switchField(key, doc string, isOn bool) field {
+	f := textField(key, doc, "", map[bool]string{true: "true"}[isOn])
+	f.Kind, f.Default = processors.BooleanKind, "false"
 	return f
 }
 

@@ -96,7 +96,7 @@ export function drawItems(items) {
  * Guesses the size of a connection's label, since measuring it would lay out the page.
  * @param {Edge} edge
  */
-const labelSize = ({ element }) => ({ width: Math.min(150, 24 + 6.3 * (element.textContent?.trim().length ?? 0)), height: 22 });
+const labelSize = ({ element }) => ({ width: Math.min(150, (element.querySelector(".mark") ? 42 : 24) + 6.3 * (element.textContent?.trim().length ?? 0)), height: 22 });
 
 /**
  * Draws some of the connections. Their labels keep clear of the nodes, and of those that are drawn before.

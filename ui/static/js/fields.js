@@ -93,6 +93,10 @@ export class Reading {
     switch (field.dataset.kind) {
       case "object":
         return this.object(field, prefix);
+      case "balance": {
+        const { strategy = null, attribute = "" } = this.object(field, prefix) ?? {};
+        return strategy === "attribute" ? { attribute } : strategy;
+      }
       case "table":
         return unlessEmpty(this.table(field, prefix.slice(0, -1)));
       case "service":

@@ -41,6 +41,9 @@ func mentions(d *flow.Definition, alsoServices bool) map[string]bool {
 	}
 	for _, c := range d.Connections {
 		visitAll(c.BackPressure, c.Queue)
+		for _, name := range flow.References(c.LoadBalance.Attribute) {
+			visit(name)
+		}
 	}
 	for i := 0; alsoServices && i < len(d.Services); i++ {
 		visit(d.Services[i].ID)
@@ -131,7 +134,7 @@ func (c *Change) pasteConnections(d *flow.Definition, renamed map[string]string,
 	}
 	for _, old := range d.Connections {
 		connection := c.link(renamed[old.From], renamed[old.To], old.Relationships)
-		connection.BackPressure, connection.Queue = old.BackPressure, old.Queue
+		connection.BackPressure, connection.Queue, connection.LoadBalance = old.BackPressure, old.Queue, old.LoadBalance
 		for _, bend := range old.Bends {
 			if levels[old.From] == "" {
 				bend = shifted(bend)
@@ -205,9 +208,10 @@ func rename(d *flow.Definition, clashing *flow.Parameter, isTaken func(name stri
 			walk(settings, replace)
 		}
 	}
-	for _, connection := range d.Connections {
+	for i, connection := range d.Connections {
 		walk(connection.BackPressure, replace)
 		walk(connection.Queue, replace)
+		replace(&d.Connections[i].LoadBalance.Attribute)
 	}
 }
 

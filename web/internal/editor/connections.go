@@ -66,6 +66,7 @@ func (c *Change) reattach(connection *flow.Connection, from, to string) {
 }
 
 // Insert puts a processor into a connection. What is queued there then goes to that processor.
+// Load balancing stays in front of it, which places the FlowFiles for what follows as well.
 func (c *Change) Insert(id, connectionID string) error {
 	p, connection := c.processor(id), c.connection(connectionID)
 	if p == nil || connection == nil {
@@ -151,13 +152,19 @@ func isPort(p *flow.Processor) bool {
 
 // addPorts keeps each old queue on the way to its old end, so that its FlowFiles go where they were going.
 func (c *Change) addPorts(group string, inside map[string]bool, area box, newID func(string) string) {
-	ports, rows := map[string]string{}, map[string]int{}
+	// Connections share a port only if they are balanced alike, which the way from the port then does for all.
+	type way struct {
+		to      string
+		balance flow.LoadBalance
+	}
+	ports, rows := map[way]string{}, map[string]int{}
 	for i := range len(c.Connections) {
 		old := c.Connections[i]
 		if inside[old.From] == inside[old.To] {
 			continue
 		}
-		port, exists := ports[old.To]
+		onward := way{old.To, old.LoadBalance}
+		port, exists := ports[onward]
 		if !exists {
 			kind, x := flow.OutputPort, area.max.X+columnWidth
 			if inside[old.To] {
@@ -168,10 +175,11 @@ func (c *Change) addPorts(group string, inside map[string]bool, area box, newID 
 				p.Position = &flow.Point{X: x, Y: area.min.Y + rows[kind]*rowHeight + grid}
 			}
 			rows[kind]++
-			port, ports[old.To], c.Processors = p.ID, p.ID, append(c.Processors, p)
+			port, ports[onward], c.Processors = p.ID, p.ID, append(c.Processors, p)
 		}
 		if exists {
 			c.reattach(&c.Connections[i], old.From, port)
+			c.Connections[i].LoadBalance = flow.LoadBalance{}
 			continue
 		}
 		c.reattach(&c.Connections[i], port, old.To)
