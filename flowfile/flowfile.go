@@ -17,6 +17,8 @@ const (
 	MIMEType = "mime.type"
 	// Failure holds the reason why a FlowFile last went to failure.
 	Failure = "weir.failure"
+	// Node holds the name of the node in a cluster that a FlowFile was last balanced to.
+	Node = "weir.node"
 )
 
 // A FlowFile is a piece of content with attributes. Copying one is cheap and

@@ -21,6 +21,8 @@ type Bulletin struct {
 	Level     slog.Level `json:"level"`
 	Processor string     `json:"processor"`
 	Message   string     `json:"message"`
+	// Node is where it comes from in a cluster.
+	Node string `json:"node,omitempty"`
 }
 
 // A bulletinHandler passes a processor's messages on, and keeps its warnings and errors as bulletins.

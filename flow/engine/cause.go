@@ -29,7 +29,7 @@ func (c *cause) finding(behind []*link) Finding {
 	f := Finding{Severity: c.severity, Kind: c.kind, Processor: c.node.id}
 	var full, waiting int64
 	for _, l := range behind {
-		count, _ := l.queue.Readable()
+		count, _ := readable(append(l.leaving(), l.queue)...)
 		if f.Behind, waiting = append(f.Behind, l.ID), waiting+count; l.isFull() || c.kind == Bottleneck {
 			full++
 		}
@@ -46,10 +46,19 @@ func (c *cause) finding(behind []*link) Finding {
 		end = ", and 1 FlowFile waits for it"
 	}
 	start := cmp.Or(c.node.Definition.Name, c.node.id) + " " + c.what
-	if f.Text, f.redacted = start+end, start+end; c.detail != "" {
+	if f.Text, f.Redacted = start+end, start+end; c.detail != "" {
 		f.Text = start + ": " + c.detail + end
 	}
 	return f
+}
+
+// stallOf returns what keeps a connection's FlowFiles from reaching their nodes, or nil.
+func (d *diagnosis) stallOf(l *link) *cause {
+	why := d.engine.cluster.stalls[l.ID]
+	if count, _ := readable(l.leaving()...); why == "" || count == 0 {
+		return nil
+	}
+	return &cause{l.to, Severe, OfCluster, "does not get all of its input, because " + why, ""}
 }
 
 // troubleOf returns what keeps a processor from taking any input whatever lies ahead of it, or nil.
@@ -68,6 +77,10 @@ func (d *diagnosis) troubleOf(n *node) *cause {
 		return &cause{n, Serious, DeadEnd, "leads nowhere", ""}
 	case !n.shouldRun():
 		return &cause{n, Serious, NotRunning, "is stopped", ""}
+	case d.engine.cluster.paused:
+		return &cause{n, Mild, Waiting, "rests while its node is drained", ""}
+	case !d.engine.cluster.allows(n):
+		return &cause{n, Mild, Waiting, "runs only on the primary node", ""}
 	case problem != "":
 		return &cause{n, Severe, Failing, "is stuck", problem}
 	case n.isInOutage():

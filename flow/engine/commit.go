@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/weirflow/weir/flow/internal/bridge"
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/repo"
 	"github.com/weirflow/weir/processors"
@@ -46,13 +47,13 @@ func (s *session) commit() (err error) {
 	}
 	now := time.Now()
 	s.fed, s.moved = map[*link]bool{}, len(s.state) > 0
-	s.ticket, err = s.submit(func(c *repo.Commit) {
+	s.ticket, err = s.submitAsPrimary(func(c *repo.Commit) {
 		c.Expect(len(s.items))
 		for _, it := range s.items {
 			s.apply(&recorder{c, s.node.id, now, it})
 		}
 		for key, value := range s.state {
-			c.SetState(statePrefix+s.node.id, key, value)
+			c.SetState(bridge.StateScope(s.node.id), key, value)
 		}
 		if s.shared != nil {
 			s.shared.apply(c)
@@ -84,11 +85,11 @@ func (s *session) commit() (err error) {
 	return nil
 }
 
-// submit refuses a session that an edit has overtaken, whose routes may be gone.
+// submit refuses a session that an edit has overtaken, whose routes may be gone, or whose node is no longer the primary.
 func (s *session) submit(build func(*repo.Commit)) (repo.Ticket, error) {
 	s.node.fence.RLock()
 	defer s.node.fence.RUnlock()
-	if s.generation != s.node.generation.Load() {
+	if s.generation != s.node.generation.Load() || s.term != nil && !s.term.Holds() {
 		s.cancel()
 		return 0, s.ctx.Err()
 	}
@@ -145,7 +146,7 @@ func (s *session) apply(r *recorder) {
 		return
 	}
 	if it.entry != nil {
-		r.Remove(it.entry)
+		s.holding.remove(r.Commit, it.entry)
 		s.counts.In++
 		s.counts.BytesIn += it.entry.FlowFile.Content.Size
 	} else if it.fate == dropped && it.sent == nil {
@@ -168,7 +169,7 @@ func (s *session) apply(r *recorder) {
 	switch {
 	case s.isQuarantined(it):
 		s.reasons = append(s.reasons, describeFailure(&it.file))
-		r.Add(s.node.quarantine, repo.Entry{FlowFile: it.file, Queued: r.now, Event: it.event})
+		s.holding.add(r.Commit, s.node.quarantine, repo.Entry{FlowFile: it.file, Queued: r.now, Event: it.event})
 	case routes == nil:
 		r.record(repo.Drop, it.relationship)
 	}
@@ -185,7 +186,7 @@ func (s *session) apply(r *recorder) {
 		if it.failure != nil && l.InLoop() && s.looping == "" {
 			s.looping = describeFailure(&it.file)
 		}
-		r.Add(l.queue, entry)
+		s.holding.add(r.Commit, l.entrance(), entry)
 		s.fed[l] = true
 	}
 }

@@ -28,6 +28,10 @@ func (e *Engine) RunOnce(id string) error {
 		return fmt.Errorf("%w: %w", ErrInvalid, n.Problems[0])
 	case state != Stopped || n.Type.Junction:
 		return Refusal("Only a processor that is stopped can be run once.")
+	case e.cluster.paused:
+		return Refusal("This node is leaving the cluster.")
+	case !e.cluster.allows(n):
+		return Refusal("It runs only on the primary node. Run it once from there.")
 	case n.roomAhead(false).none():
 		return Refusal("A queue after it is full.")
 	case n.Type.Source && e.diskProblem() != "":

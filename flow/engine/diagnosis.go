@@ -41,6 +41,8 @@ const (
 	Orphaned    Kind = "orphaned"
 	Damaged     Kind = "damaged"
 	NoSpace     Kind = "disk"
+	// OfCluster lies in another node, in NATS, or in a flow that is not fit for a cluster.
+	OfCluster Kind = "cluster"
 )
 
 // A Finding is one root cause, with all that it holds up.
@@ -54,13 +56,14 @@ type Finding struct {
 	Text string `json:"text"`
 	// Behind lists the connections that wait because of it.
 	Behind []string `json:"behind,omitempty"`
-
-	// redacted is Text without what may quote a FlowFile.
-	redacted string
+	// Nodes are those of a cluster that have it. Text is the first one's.
+	Nodes []string `json:"nodes,omitempty"`
+	// Redacted is Text without what may quote a FlowFile.
+	Redacted string `json:"-"`
 }
 
 func plainFinding(severity Severity, kind Kind, queue, text string) Finding {
-	return Finding{Severity: severity, Kind: kind, Queue: queue, Text: text, redacted: text}
+	return Finding{Severity: severity, Kind: kind, Queue: queue, Text: text, Redacted: text}
 }
 
 // DiskStatus says what takes up the data folder.
@@ -84,7 +87,7 @@ func (e *Engine) diagnose(now time.Time, usage repo.Usage) *diagnosis {
 	d := &diagnosis{engine: e, now: now, roots: map[*link]*cause{}, findings: []Finding{}}
 	causes, behind := map[*node]*cause{}, map[*node][]*link{}
 	for _, l := range e.links {
-		if count, _ := l.queue.Readable(); count == 0 {
+		if count, _ := readable(append(l.leaving(), l.queue)...); count == 0 {
 			continue
 		}
 		if root := d.rootOf(l); root.kind != Bottleneck || l.isNearlyFull() {
@@ -115,7 +118,7 @@ func (d *diagnosis) rootOf(l *link) (root *cause) {
 	}
 	defer func() { d.roots[l] = root }()
 	n := l.to
-	if root = d.troubleOf(n); root != nil {
+	if root = cmp.Or(d.stallOf(l), d.troubleOf(n)); root != nil {
 		return root
 	}
 	isBlocked := n.roomAhead(d.engine.once).none()
@@ -168,7 +171,7 @@ func (d *diagnosis) addSpace(usage repo.Usage) {
 	d.space = d.holderOf(usage)
 	if problem := d.engine.diskProblem(); problem != "" {
 		d.findings = append(d.findings, Finding{
-			Severity: Severe, Kind: NoSpace, Queue: d.space.Queue, Text: problem + "; " + d.space.Text, redacted: problem + "; " + d.space.redacted,
+			Severity: Severe, Kind: NoSpace, Queue: d.space.Queue, Text: problem + "; " + d.space.Text, Redacted: problem + "; " + d.space.Redacted,
 		})
 	}
 	if err := d.engine.repo.RetentionErr(); err != nil {
@@ -204,7 +207,7 @@ func (d *diagnosis) holderOf(u repo.Usage) Finding {
 	for l, root := range d.roots {
 		if l.ID == most.queue && root.kind != Bottleneck {
 			why := root.finding(nil)
-			f.Processor, f.Text, f.redacted = why.Processor, f.Text+", which waits because "+why.Text, f.Text+", which waits because "+why.redacted
+			f.Processor, f.Text, f.Redacted = why.Processor, f.Text+", which waits because "+why.Text, f.Text+", which waits because "+why.Redacted
 		}
 	}
 	return f

@@ -154,7 +154,7 @@ func earliest(a, b time.Time) time.Time {
 
 // dispatchNode returns when the node next needs a look without any event, or zero.
 func (e *Engine) dispatchNode(n *node, now time.Time) time.Time {
-	wanted := n.shouldRun() && !e.closing
+	wanted := n.shouldRun() && !e.closing && e.cluster.allows(n)
 	if !wanted || n.started != n.processor {
 		e.closeIfIdle(n)
 	}

@@ -24,7 +24,6 @@ const DefaultMinFree = 256 << 20
 const (
 	// Names in the repository. A flow's ids have no slash, so none can clash with these.
 	quarantinePrefix = "quarantine/"
-	statePrefix      = "processor/"
 	sharedPrefix     = "shared/"
 	runningScope     = "engine/running"
 )
@@ -74,6 +73,9 @@ type Engine struct {
 	retired []*node
 	byID    map[string]*node
 	links   []*link
+	// linkByID has the same links.
+	linkByID map[string]*link
+	cluster  membership
 	// expired counts by connection.
 	expired map[string]int64
 	// sharedLocks has a token in it while a session uses the shared state of that name.
@@ -139,16 +141,54 @@ func (e *Engine) switchNodes(running bool, ids []string) (repo.Ticket, error) {
 	for _, n := range nodes {
 		n.setRunning(running)
 	}
+	return e.remember(nodes)
+}
+
+// Running returns the processors that have been started, also those that cannot run just now.
+func (e *Engine) Running() (ids []string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, n := range e.nodes {
+		if n.running {
+			ids = append(ids, n.id)
+		}
+	}
+	return ids
+}
+
+// SetRunning starts the given processors and stops all others. One that is invalid runs once it is mended.
+func (e *Engine) SetRunning(ids []string) error {
+	wanted := map[string]bool{}
+	for _, id := range ids {
+		wanted[id] = true
+	}
+	e.mu.Lock()
+	var changed []*node
+	for _, n := range e.nodes {
+		if running := wanted[n.id] && !n.Definition.Disabled; running != n.running {
+			n.setRunning(running)
+			changed = append(changed, n)
+		}
+	}
+	ticket, err := e.remember(changed)
+	if e.mu.Unlock(); err != nil {
+		return err
+	}
+	return e.repo.Wait(ticket)
+}
+
+// remember announces and stores whether some nodes run. The caller holds the lock.
+func (e *Engine) remember(nodes []*node) (repo.Ticket, error) {
 	e.notify()
 	if !e.options.Remember {
 		return 0, nil
 	}
-	var mark []byte
-	if running {
-		mark = []byte{1}
-	}
 	return e.repo.Submit(func(c *repo.Commit) {
 		for _, n := range nodes {
+			var mark []byte
+			if n.running {
+				mark = []byte{1}
+			}
 			c.SetState(runningScope, n.id, mark)
 		}
 	})

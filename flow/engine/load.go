@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flow/internal/bridge"
 	"github.com/weirflow/weir/flowfile/repo"
 )
 
@@ -31,8 +32,17 @@ func (e *Engine) LoadIf(plan *flow.Plan, approve func() error) error {
 		return err
 	}
 	touched := e.quiesce(plan)
-	err = approve()
+	if err := e.resume(touched, plan, remembered, approve()); err != nil {
+		return err
+	}
+	if err := e.emptyOldOutboxes(); err != nil {
+		e.options.Log.Error("FlowFiles that were to cross to another node could not be queued here: " + err.Error())
+	}
+	return nil
+}
 
+// resume lets the touched nodes go on, under the new plan unless err refuses that.
+func (e *Engine) resume(touched []*node, plan *flow.Plan, remembered map[string][]byte, err error) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	defer e.notify()
@@ -80,13 +90,14 @@ func (e *Engine) quiesce(plan *flow.Plan) (touched []*node) {
 // sameStep reports whether a session of one would do just what a session of the other does.
 func sameStep(a, b *flow.Step) bool {
 	sameLink := func(a, b *flow.Link) bool {
-		return a.ID == b.ID && a.To.Definition.ID == b.To.Definition.ID && a.InLoop() == b.InLoop() && slices.Equal(a.Relationships, b.Relationships)
+		return a.ID == b.ID && a.To.Definition.ID == b.To.Definition.ID && a.InLoop() == b.InLoop() &&
+			slices.Equal(a.Relationships, b.Relationships) && bridge.Crosses(a) == bridge.Crosses(b)
 	}
 	first, second := a.Schedule, b.Schedule
 	first.Every, second.Every = nil, nil
 	return a.Fingerprint == b.Fingerprint && (len(a.Problems) > 0) == (len(b.Problems) > 0) &&
 		first == second && *a.Schedule.Every == *b.Schedule.Every && maps.Equal(a.Terminated, b.Terminated) &&
-		a.Definition.Disabled == b.Definition.Disabled && reflect.DeepEqual(a.Retry, b.Retry) &&
+		a.Definition.Disabled == b.Definition.Disabled && a.Definition.PrimaryOnly == b.Definition.PrimaryOnly && reflect.DeepEqual(a.Retry, b.Retry) &&
 		slices.EqualFunc(a.In, b.In, sameLink) && slices.EqualFunc(a.Out, b.Out, sameLink)
 }
 
@@ -102,7 +113,7 @@ func (e *Engine) rewire(plan *flow.Plan, remembered map[string][]byte) {
 			l.queue.SetPolicy(repo.Policy{})
 		}
 	}
-	e.plan, e.nodes, e.links, e.byID = plan, nil, nil, map[string]*node{}
+	e.plan, e.nodes, e.links, e.byID, e.linkByID = plan, nil, nil, map[string]*node{}, map[string]*link{}
 	for _, step := range plan.Steps {
 		id := step.Definition.ID
 		n := old[id]
@@ -110,7 +121,7 @@ func (e *Engine) rewire(plan *flow.Plan, remembered map[string][]byte) {
 			n = e.newNode(id)
 			n.running = e.options.Remember && remembered[id] != nil
 		}
-		if n.wiring == nil || n.Fingerprint != step.Fingerprint || n.processor.Processor == nil {
+		if n.wiring == nil || n.Fingerprint != step.Fingerprint || n.processor.Processor == nil || n.Definition.PrimaryOnly != step.Definition.PrimaryOnly {
 			n.processor = &instance{step.Processor}
 		}
 		// Enabling it again does not start it.
@@ -124,11 +135,13 @@ func (e *Engine) rewire(plan *flow.Plan, remembered map[string][]byte) {
 			e.retired = append(e.retired, n)
 		}
 	}
-	loops := map[int][]*link{}
+	loops, queues := map[int][]*link{}, e.repo.Queues()
 	for _, planned := range plan.Links {
 		from, to := e.byID[planned.From.Definition.ID], e.byID[planned.To.Definition.ID]
 		l := &link{Link: planned, queue: e.repo.Queue(planned.ID), to: to}
 		l.queue.SetPolicy(policyOf(l.Queue))
+		e.addCrossing(l, queues)
+		e.linkByID[l.ID] = l
 		e.links, from.out, to.in = append(e.links, l), append(from.out, l), append(to.in, l)
 		for _, name := range l.Relationships {
 			from.routes[name] = append(from.routes[name], l)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flow/internal/bridge"
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/repo"
 	"github.com/weirflow/weir/processors"
@@ -153,6 +154,9 @@ type link struct {
 	*flow.Link
 	queue *repo.Queue
 	to    *node
+	// outbox is nil unless it crosses between the nodes of a cluster. lanes is guarded by the engine's lock.
+	outbox *repo.Queue
+	lanes  []*repo.Queue
 	// swept is when it was last searched for expired FlowFiles.
 	swept time.Time
 }
@@ -168,11 +172,31 @@ func (r *room) use(bytes int64) { r.count, r.bytes = r.count-1, r.bytes-bytes }
 
 func (l *link) isFull() bool { return unlimited.within(l).none() }
 
-// within narrows r to what the link still takes. What its processor keeps does
-// not count, or a bin that needs more than the limit would never fill.
+// within narrows r to what the link still takes.
 func (r room) within(l *link) room {
+	switch {
+	case l.outbox == nil:
+		return r.withinQueue(l)
+	case bridge.IsShared(l.Link) && !l.InLoop():
+		// One node that is busy, this one included, must not hold up the others.
+		return r.beside(l, l.outbox)
+	}
+	return r.withinQueue(l).beside(l, l.leaving()...)
+}
+
+// withinQueue leaves out what the link's processor keeps, or a bin that needs more than the limit would never fill.
+func (r room) withinQueue(l *link) room {
 	count, bytes := l.queue.Readable()
-	count, bytes = max(count-int64(len(l.to.shelf.items)), 0), max(bytes-l.to.shelf.bytes, 0)
+	return r.less(l, max(count-int64(len(l.to.shelf.items)), 0), max(bytes-l.to.shelf.bytes, 0))
+}
+
+func (r room) beside(l *link, queues ...*repo.Queue) room {
+	count, bytes := readable(queues...)
+	return r.less(l, count, bytes)
+}
+
+// less narrows r to the link's limits less what is there.
+func (r room) less(l *link, count, bytes int64) room {
 	if limit := l.BackPressure.Count; limit > 0 {
 		r.count = min(r.count, limit-count)
 	}

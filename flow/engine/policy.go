@@ -64,7 +64,7 @@ func (e *Engine) expire(l *link, now time.Time) time.Time {
 	if l.Queue.Expiration == 0 {
 		return time.Time{}
 	}
-	due := l.queue.Expiry()
+	due := earliest(l.queue.Expiry(), l.entrance().Expiry())
 	if rest := l.swept.Add(sweepInterval); !due.IsZero() && rest.After(due) {
 		due = rest
 	}
@@ -73,6 +73,9 @@ func (e *Engine) expire(l *link, now time.Time) time.Time {
 	}
 	l.swept = now
 	taken := l.queue.TakeExpired(now)
+	if l.outbox != nil {
+		taken = append(taken, l.outbox.TakeExpired(now)...)
+	}
 	_, err := e.repo.Submit(func(c *repo.Commit) {
 		for _, entry := range taken {
 			c.Remove(entry)

@@ -77,8 +77,8 @@ func (e *Engine) List(queue, reason string, after uint64, limit int) (entries []
 	return entries, 0, nil
 }
 
-// Drop ends the lives of FlowFiles that are in a queue now. It spares those that a
-// processor has in hand, and counts them as busy. user is named in the provenance.
+// Drop ends the lives of FlowFiles that are in a queue now. All of a connection's include those that have yet to cross to
+// another node. It spares those that a processor has in hand, and counts them as busy. user is named in the provenance.
 func (e *Engine) Drop(queue string, which Selection, user string) (dropped, busy int64, err error) {
 	e.loading.Lock()
 	defer e.loading.Unlock()
@@ -87,17 +87,27 @@ func (e *Engine) Drop(queue string, which Selection, user string) (dropped, busy
 		return 0, 0, err
 	}
 	processor, _ := strings.CutPrefix(queue, quarantinePrefix)
+	queues := []*repo.Queue{q}
 	if l, err := e.findLink(queue); err == nil {
 		processor = l.to.id
+		if e.mu.Lock(); which == (Selection{}) {
+			queues = append(l.leaving(), q)
+		}
+		e.mu.Unlock()
 	} else if processor == queue {
 		processor = ""
 	}
-	return e.takeOut(q, which, nil, func(c *repo.Commit, entry *repo.Entry) {
-		c.Record(repo.Event{
-			Type: repo.Drop, Time: time.Now(), Processor: processor, Detail: "dropped from " + queue + by(user),
-			Parents: []uint64{entry.Event}, FlowFile: entry.FlowFile,
+	for i := 0; i < len(queues) && err == nil; i++ {
+		var count, inHand int64
+		count, inHand, err = e.takeOut(queues[i], which, nil, func(c *repo.Commit, entry *repo.Entry) {
+			c.Record(repo.Event{
+				Type: repo.Drop, Time: time.Now(), Processor: processor, Detail: "dropped from " + queue + by(user),
+				Parents: []uint64{entry.Event}, FlowFile: entry.FlowFile,
+			})
 		})
-	})
+		dropped, busy = dropped+count, busy+inHand
+	}
+	return dropped, busy, err
 }
 
 func by(user string) string {
@@ -168,15 +178,19 @@ func (e *Engine) MoveOrphans(id, connection string) error {
 	if _, inUse := e.findLink(id); err != nil || inUse == nil {
 		return err
 	}
-	_, _, err = e.takeOut(e.repo.Queue(id), Selection{}, l.to, func(c *repo.Commit, entry *repo.Entry) { c.Add(l.queue, *entry) })
+	if e.mu.Lock(); e.cluster.joined {
+		e.cluster.heirs[id] = connection
+	}
+	e.mu.Unlock()
+	_, _, err = e.takeOut(e.repo.Queue(id), Selection{}, l.to, func(c *repo.Commit, entry *repo.Entry) { c.Add(l.entrance(), *entry) })
 	return err
 }
 
 func (e *Engine) findLink(id string) (*link, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if i := slices.IndexFunc(e.links, func(l *link) bool { return l.ID == id }); i >= 0 {
-		return e.links[i], nil
+	if l := e.linkByID[id]; l != nil {
+		return l, nil
 	}
 	return nil, fmt.Errorf("%w: %q", ErrNotFound, id)
 }
@@ -220,6 +234,6 @@ func (e *Engine) Inject(connection, filename string, content io.Reader) (string,
 	defer e.arrived(l.to)
 	return f.Get(flowfile.UUID), e.repo.Update(func(c *repo.Commit) {
 		event := c.Record(repo.Event{Type: repo.Receive, Time: f.Entered, Detail: uploadedTo + l.ID, FlowFile: f})
-		c.Add(l.queue, repo.Entry{FlowFile: f, Queued: f.Entered, Event: event})
+		c.Add(l.entrance(), repo.Entry{FlowFile: f, Queued: f.Entered, Event: event})
 	})
 }

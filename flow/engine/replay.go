@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/weirflow/weir/flow/internal/bridge"
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/content"
 	"github.com/weirflow/weir/flowfile/repo"
@@ -35,6 +36,8 @@ func (e *Engine) RerunOf(id uint64) (Rerun, error) {
 		return rerun, err
 	case len(inputs) == 0:
 		rerun = Rerun{[]repo.Event{origin}, e.outputsOf(origin)}
+	case event.Processor == "" && event.Type == repo.Send:
+		rerun = Rerun{inputs, e.outputsOf(event)}
 	default:
 		rerun.Inputs = inputs
 		if l, err := e.inputOf(event.Processor); err == nil {
@@ -87,8 +90,11 @@ func (e *Engine) outputsOf(origin repo.Event) (connections []string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, l := range e.links {
-		id, isUpload := strings.CutPrefix(origin.Detail, uploadedTo)
-		if isUpload && origin.Processor == "" && l.ID == id || l.From.Definition.ID == origin.Processor && slices.Contains(l.Relationships, processors.Success) {
+		id, isDirect := strings.CutPrefix(origin.Detail, uploadedTo)
+		if !isDirect {
+			_, id, isDirect = bridge.CrossingOf(origin.Detail)
+		}
+		if isDirect && origin.Processor == "" && l.ID == id || l.From.Definition.ID == origin.Processor && slices.Contains(l.Relationships, processors.Success) {
 			connections = append(connections, l.ID)
 		}
 	}

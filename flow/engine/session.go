@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/weirflow/weir/flow/internal/bridge"
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/repo"
 	"github.com/weirflow/weir/processors"
@@ -31,6 +32,9 @@ type session struct {
 	wiring     *wiring
 	processor  *instance
 	generation int64
+	// term is set for a processor that runs only on the primary.
+	term    bridge.Term
+	holding holding
 
 	ctx      context.Context //nolint:containedctx // It lives exactly as long as the session.
 	cancel   context.CancelFunc
@@ -98,6 +102,9 @@ func (e *Engine) newSession(n *node, now time.Time) *session {
 	if *n.Schedule.Every > 0 || e.hasCron(n) || n.Retry.Applies() || n.single && !n.Type.Serial {
 		// A schedule is a rate, of one FlowFile each time, and a retry discards a whole session.
 		s.limit = 1
+	}
+	if e.cluster.confines(n) {
+		s.term = e.cluster.term
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s
@@ -300,12 +307,12 @@ func (s *session) State(key string) ([]byte, error) {
 	if value, set := s.state[key]; set {
 		return bytes.Clone(value), nil
 	}
-	value, err := s.engine.repo.State(statePrefix+s.node.id, key)
+	value, err := s.engine.repo.State(bridge.StateScope(s.node.id), key)
 	return value, s.spoil(err)
 }
 
 func (s *session) States() (map[string][]byte, error) {
-	values, err := s.engine.repo.States(statePrefix + s.node.id)
+	values, err := s.engine.repo.States(bridge.StateScope(s.node.id))
 	for key, value := range s.state {
 		values[key] = bytes.Clone(value)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/weirflow/weir/flow/internal/bridge"
 	"github.com/weirflow/weir/flowfile/repo"
 )
 
@@ -99,6 +100,8 @@ type QueueStatus struct {
 	MaxCount int64 `json:"maxCount"`
 	MaxBytes int64 `json:"maxBytes"`
 	Full     bool  `json:"full"`
+	// Crossing is the part of Count that has yet to be sent to its node in a cluster.
+	Crossing int64 `json:"crossing,omitempty"`
 	// Passed counts the FlowFiles that have left it since the engine started.
 	Passed int64 `json:"passed"`
 	// Expired counts the FlowFiles that it has dropped for their age since the engine started.
@@ -144,9 +147,9 @@ func (s Status) Redacted() Status {
 		s.Bulletins[i].Message = hidden
 	}
 	for i, f := range s.Findings {
-		s.Findings[i].Text = f.redacted
+		s.Findings[i].Text = f.Redacted
 	}
-	s.Disk.Holder.Text = s.Disk.Holder.redacted
+	s.Disk.Holder.Text = s.Disk.Holder.Redacted
 	return s
 }
 
@@ -186,6 +189,10 @@ func (e *Engine) queueStatus() map[string]QueueStatus {
 		q := QueueStatus{MaxCount: l.BackPressure.Count, MaxBytes: int64(l.BackPressure.Size), Full: l.isFull(), Passed: l.queue.Passed()}
 		q.Count, q.Bytes = l.queue.Size()
 		q.Expired, q.Problem = e.expired[l.ID], damageOf(l.queue)
+		for _, leaving := range l.leaving() {
+			count, bytes := leaving.Size()
+			q.Count, q.Bytes, q.Crossing, q.Problem = q.Count+count, q.Bytes+bytes, q.Crossing+count, cmp.Or(q.Problem, damageOf(leaving))
+		}
 		queues[l.ID] = q
 	}
 	for _, queue := range e.repo.Queues() {
@@ -195,6 +202,12 @@ func (e *Engine) queueStatus() map[string]QueueStatus {
 		switch _, known := queues[queue.Name()]; {
 		case known || q.Count == 0 || isQuarantine && e.byID[owner] != nil:
 			continue
+		case bridge.IsOnItsWay(queue.Name()) && e.cluster.joined:
+			continue
+		case bridge.IsOnItsWay(queue.Name()):
+			q.Problem = "they were on their way to another node; start this one with --cluster again"
+		case strings.HasPrefix(queue.Name(), bridge.Unsent):
+			q.Problem = "their content is damaged, so they could not be sent to another node; they are tried again at the next start"
 		case isQuarantine:
 			q.Problem = fmt.Sprintf("the flow no longer has the processor %q; give one that id to replay them", owner)
 		default:

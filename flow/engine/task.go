@@ -52,14 +52,7 @@ func (e *Engine) launchStart(n *node) {
 	s := e.newSession(n, time.Now())
 	n.sessions[s] = true
 	e.launch(n, func() func() {
-		var err error
-		switch p := s.processor.Processor.(type) {
-		case processors.Listener:
-			n.woken.Store(true)
-			err = s.report(guarded(func() error { return p.Listen(s.ctx, inlet{e, n}) }))
-		case processors.Starter:
-			err = s.report(guarded(func() error { return p.Start(s.ctx) }))
-		}
+		err := s.report(guarded(s.start))
 		return func() {
 			switch {
 			case s.abandoned:
@@ -72,6 +65,22 @@ func (e *Engine) launchStart(n *node) {
 			e.finish(s, err)
 		}
 	})
+}
+
+func (s *session) start() error {
+	if s.term != nil {
+		if err := s.term.Restore(s.ctx, s.node.id); err != nil {
+			return err
+		}
+	}
+	switch p := s.processor.Processor.(type) {
+	case processors.Listener:
+		s.node.woken.Store(true)
+		return p.Listen(s.ctx, inlet{s.engine, s.node})
+	case processors.Starter:
+		return p.Start(s.ctx)
+	}
+	return nil
 }
 
 func (e *Engine) closeIfIdle(n *node) {

@@ -147,6 +147,13 @@ func (q *Queue) Due() (penalty, delay time.Time) {
 	return q.penalized.next(), q.delayed.next()
 }
 
+// PutOff counts the entries that are known to wait for a penalty or a delay.
+func (q *Queue) PutOff() int {
+	q.repo.mu.Lock()
+	defer q.repo.mu.Unlock()
+	return len(q.penalized) + len(q.delayed)
+}
+
 // Peek returns the next FlowFile without taking it, with a hold on its content that the caller releases.
 func (q *Queue) Peek(now time.Time) (f flowfile.FlowFile, found bool) {
 	q.repo.mu.Lock()
@@ -313,6 +320,9 @@ func (r *Repo) Delay(e *Entry, until time.Time) {
 	heap.Push(&e.queue.delayed, e)
 	e.queue.watch(e)
 }
+
+// Queue returns the queue that an entry was taken from.
+func (e *Entry) Queue() *Queue { return e.queue }
 
 // Delays returns how often a taken entry has been delayed.
 func (e *Entry) Delays() int { return e.delays }
