@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"processors"},
 	{"processors/*", "flow"},
 	{"flow/engine", "flow/nifi", "flow/pipeline", "processors/all"},
-	{"flow/flowtest", "flow/importer", "flow/monitor", "processors/proctest", "templates"},
+	{"flow/cluster", "flow/flowtest", "flow/importer", "flow/monitor", "processors/proctest", "templates"},
 	{"ui"},
 	{"web"},
 	{"cmd"},
@@ -29,7 +29,9 @@ var layers = [][]string{
 }
 
 // siblings gives the one package of its own layer that a package may import.
-var siblings = map[string]string{"flowfile/record/query": "flowfile/record/recordpath", "flowfile/jsonpath": "flowfile/javaregex"}
+var siblings = map[string]string{
+	"flowfile/record/query": "flowfile/record/recordpath", "flowfile/jsonpath": "flowfile/javaregex", "flow/cluster": "flow/monitor",
+}
 
 // owners gives the only package that may import a library.
 var owners = map[string]string{
@@ -51,6 +53,7 @@ var owners = map[string]string{
 	"github.com/duckdb":           "flowfile/record/query",
 	"github.com/icholy/digest":    "processors/httpio",
 	"golang.org/x/oauth2":         "processors/httpio",
+	"github.com/nats-io":          "flow/cluster",
 	"github.com/gorilla":          "web",
 	"github.com/spf13/cobra":      "cmd",
 	"github.com/dlclark":          "flowfile/javaregex",
