@@ -8,8 +8,10 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"path"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/weirflow/weir/flow"
 	"github.com/weirflow/weir/flow/engine"
@@ -21,6 +23,7 @@ import (
 type serveOptions struct {
 	params                    params
 	network                   networkOptions
+	node                      nodeOptions
 	data, flow, example       string
 	storage                   storage
 	start, replace, loginLink bool
@@ -45,6 +48,7 @@ func (a *app) serveCommand() *cobra.Command {
 	c.Flags().BoolVar(&o.start, "start", false, "start every processor")
 	c.Flags().BoolVar(&o.loginLink, "login-link", false, "print a one-time login link, as when the password is forgotten")
 	c.MarkFlagsMutuallyExclusive("flow", "example")
+	o.node.addFlags(c)
 	o.storage.addFlags(c, serverArchive)
 	a.addCommandsFlag(c)
 	a.addLogFlags(c)
@@ -56,7 +60,7 @@ func (a *app) serve(c *cobra.Command, o serveOptions) (err error) {
 		return errors.New("--replace needs --flow or --example")
 	}
 	proxies, err := o.network.proxies()
-	if err != nil {
+	if err = cmp.Or(err, o.node.check(c)); err != nil {
 		return err
 	}
 	log := a.logger(c.ErrOrStderr())
@@ -75,35 +79,50 @@ func (a *app) serve(c *cobra.Command, o serveOptions) (err error) {
 	}
 	defer listener.Close()
 	e := engine.New(r, engine.Options{Log: log, MinFree: o.storage.leastFree(), Remember: true, KeepSamples: true})
+	node, err := o.node.open(r, e, origin+path.Join("/", o.network.basePath), log)
+	if err != nil {
+		return err
+	}
 	server, err := web.New(web.Config{
-		Engine: e, Repo: r, Registry: a.registry, Log: log, Token: os.Getenv("WEIR_TOKEN"), ExamplesDir: examplesDir,
+		Cluster: node, Engine: e, Repo: r, Registry: a.registry, Log: log, Token: os.Getenv("WEIR_TOKEN"), ExamplesDir: examplesDir,
 		BasePath: o.network.basePath, TrustedProxies: proxies,
 	})
 	if err != nil {
 		return err
 	}
-	if err := a.loadInto(server, e, o, log); err != nil {
-		return err
+	var joinLater func(context.Context) error
+	if node == nil {
+		err = a.begin(server, e, o, log)
+	} else {
+		defer runNode(c.Context(), node)()
+		joinLater, err = a.join(c.Context(), node, server, o, log)
 	}
-	if o.start {
-		if err := e.Start(); err != nil {
-			return unfinished{err}
-		}
+	if err != nil {
+		return err
 	}
 	announce(c.OutOrStdout(), origin+server.BasePath(), e.Plan().Definition, server.LoginPath(o.loginLink))
 
-	ctx, stop := context.WithCancel(c.Context())
-	served := make(chan error, 1)
-	go func() {
-		defer stop()
-		served <- server.Serve(ctx, listener)
-	}()
-	err = e.Serve(ctx)
-	stop()
-	if err = cmp.Or(err, <-served); err != nil {
+	work, ctx := errgroup.WithContext(c.Context())
+	work.Go(func() error { return server.Serve(ctx, listener) })
+	if joinLater != nil {
+		work.Go(func() error { return joinLater(ctx) })
+	}
+	// It returns early only with an error.
+	work.Go(func() error { return e.Serve(ctx) })
+	if err := work.Wait(); err != nil {
 		return unfinished{err}
 	}
 	log.Info("stopped")
+	return nil
+}
+
+// begin gives a server outside a cluster its flow, and starts that if it is asked to.
+func (a *app) begin(server *web.Server, e *engine.Engine, o serveOptions, log *slog.Logger) error {
+	if err := a.loadInto(server, e, o, log); err != nil || !o.start {
+		return err
+	} else if err := e.Start(); err != nil {
+		return unfinished{err}
+	}
 	return nil
 }
 

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flow/cluster"
 	"github.com/weirflow/weir/flow/engine"
 	"github.com/weirflow/weir/flow/monitor"
 	"github.com/weirflow/weir/flowfile/repo"
@@ -41,6 +42,8 @@ type Config struct {
 	Repo     *repo.Repo
 	Registry *processors.Registry
 	Log      *slog.Logger
+	// Cluster, unless nil, is the engine's node. The caller runs it.
+	Cluster *cluster.Node
 	// Token, unless empty, is an administrator's bearer token.
 	Token string
 	// ExamplesDir is where an example that is opened in the browser gets its folders.
@@ -86,7 +89,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	ed, err := editor.Open(config.Repo, config.Engine, config.Registry)
+	ed, err := editor.Open(config.Repo, config.Engine, config.Registry, config.Cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +110,7 @@ func New(config Config) (*Server, error) {
 	}
 	s.api = &api.API{
 		Engine: config.Engine, Editor: ed, Repo: config.Repo, Registry: config.Registry, Log: config.Log, ExamplesDir: config.ExamplesDir,
-		Accounts: accounts, Audit: auditLog, Monitor: charts, BasePath: base, Deny: s.deny,
+		Accounts: accounts, Audit: auditLog, Monitor: charts, Cluster: config.Cluster, BasePath: base, Deny: s.deny,
 	}
 	s.hub = &hub{api: s.api}
 	s.handler = underBase(base, limitForms(s.routes()))
@@ -172,6 +175,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	sampling, stopSampling := context.WithCancel(ctx)
 	var sampler sync.WaitGroup
 	sampler.Go(func() { s.api.Monitor.Run(sampling) })
+	if s.config.Cluster != nil {
+		sampler.Go(func() { s.editor.Follow(sampling) })
+	}
 	defer sampler.Wait()
 	defer stopSampling()
 	served := make(chan error, 1)
@@ -210,10 +216,14 @@ func (s *Server) Flow() *flow.Definition {
 // SetFlow stores a flow as a new revision, unless it is the same as the last.
 // Queues that it lacks are kept. summary says in the history where it came from.
 func (s *Server) SetFlow(d *flow.Definition, summary string) error {
+	return s.load(s.editor.Revision(), d, summary, false)
+}
+
+func (s *Server) load(before int64, d *flow.Definition, summary string, isNew bool) error {
 	const user = "the command line"
-	before := s.editor.Revision()
 	result, err := s.editor.Apply(editor.Edit{Revision: before, User: user, Confirmed: true}, func(c *editor.Change) error {
 		c.Replace(d, summary)
+		c.IsNewFlow = isNew
 		return nil
 	})
 	if err != nil || result.Revision == before {

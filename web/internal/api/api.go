@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flow/cluster"
 	"github.com/weirflow/weir/flow/engine"
 	"github.com/weirflow/weir/flow/importer"
 	"github.com/weirflow/weir/flow/monitor"
@@ -44,6 +45,8 @@ type API struct {
 	Accounts    *auth.Accounts
 	Audit       *audit.Log
 	Monitor     *monitor.Monitor
+	// Cluster is nil outside one.
+	Cluster *cluster.Node
 	// BasePath is "", or one such as "/weir".
 	BasePath string
 	// Deny answers a caller whose role is too low.
@@ -65,6 +68,7 @@ func (a *API) Register(mux *http.ServeMux) {
 	a.huma = humago.New(mux, config)
 	a.addRunning()
 	a.addMonitoring()
+	a.addCluster()
 	a.addQueues()
 	a.addQuarantine()
 	a.addProvenance()
@@ -144,6 +148,10 @@ func (a *API) Explain(err error) huma.StatusError {
 		status = http.StatusNotFound
 	case is[editor.Conflict](err), is[auth.Conflict](err), errors.Is(err, repo.ErrDatasetExists):
 		status = http.StatusConflict
+	case is[cluster.UnknownNode](err):
+		status = http.StatusNotFound
+	case is[cluster.Unreachable](err):
+		status = http.StatusServiceUnavailable
 	case is[editor.HoldsData](err):
 		status = http.StatusPreconditionRequired
 	default:

@@ -21,7 +21,7 @@ type FullStatus struct {
 
 // Status returns all of the present status.
 func (a *API) Status() FullStatus {
-	return FullStatus{a.Engine.Status(), monitor.Memory(), a.Monitor.Sampled()}
+	return FullStatus{a.Editor.Status(), monitor.Memory(), a.Monitor.Sampled()}
 }
 
 // For leaves out what a role may not see.

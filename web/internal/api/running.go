@@ -53,7 +53,7 @@ type Uploaded struct {
 
 func (a *API) addRunning() {
 	e := a.Engine
-	for verb, change := range map[string]func(...string) error{"start": e.Start, "stop": e.Stop} {
+	for verb, change := range map[string]func(...string) error{"start": a.Editor.Start, "stop": a.Editor.Stop} {
 		route(a, auth.Operator, "POST /flow/"+verb, verb+"-flow", "Make every valid processor "+verb, func(context.Context, *struct{}) (*struct{}, error) {
 			return nil, change()
 		})
@@ -73,6 +73,9 @@ func (a *API) addRunning() {
 	})
 	route(a, auth.Operator, "POST /processors/{id}/cancel", "cancel", "Stop a processor at once, and queue its FlowFiles again even if it hangs", func(_ context.Context, in *ByID) (*struct{}, error) {
 		spare, err := a.draftStep(in.ID, processors.Value{}, false)
+		if err == nil {
+			err = a.Editor.Stop(in.ID)
+		}
 		if err != nil {
 			return nil, err
 		}

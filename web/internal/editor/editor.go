@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flow/cluster"
 	"github.com/weirflow/weir/flow/engine"
 	"github.com/weirflow/weir/flowfile/repo"
 	"github.com/weirflow/weir/processors"
@@ -48,17 +49,21 @@ type Editor struct {
 	engine   *engine.Engine
 	registry *processors.Registry
 	vault    *vault
+	// cluster is nil outside one.
+	cluster *cluster.Node
 	// number is the latest revision's, for those who cannot wait for an edit to end.
 	number atomic.Int64
 
 	mu     sync.Mutex
 	latest Revision
 	text   []byte
+	// edit is the cluster's name for the latest revision, if that came through one.
+	edit string
 }
 
-// Open gives the engine the stored flow.
-func Open(r *repo.Repo, e *engine.Engine, registry *processors.Registry) (*Editor, error) {
-	ed := &Editor{repo: r, engine: e, registry: registry, vault: &vault{repo: r}}
+// Open gives the engine the stored flow. node is nil outside a cluster.
+func Open(r *repo.Repo, e *engine.Engine, registry *processors.Registry, node *cluster.Node) (*Editor, error) {
+	ed := &Editor{repo: r, engine: e, registry: registry, vault: &vault{repo: r, isShared: node != nil}, cluster: node}
 	revisions, err := ed.Revisions()
 	if err != nil || len(revisions) == 0 {
 		return ed, err
@@ -68,11 +73,15 @@ func Open(r *repo.Repo, e *engine.Engine, registry *processors.Registry) (*Edito
 	if ed.text, err = ed.Text(ed.latest.Number); err != nil {
 		return nil, err
 	}
+	edit, err := r.State(clusterScope, editKey)
+	if ed.edit = string(edit); err != nil {
+		return nil, err
+	}
 	d, err := ed.definitionAt(ed.latest.Number)
 	if err != nil {
 		return nil, err
 	}
-	if err := ed.vault.fill(d); err != nil {
+	if err := ed.vault.fill(d, nil); err != nil {
 		return nil, err
 	}
 	plan, err := flow.Draft(d, registry)
@@ -132,18 +141,25 @@ type Result struct {
 func (e *Editor) Apply(edit Edit, change func(*Change) error) (Result, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	status := e.engine.Status
+	if !edit.DryRun {
+		if err := e.fetch(); err != nil {
+			return Result{}, err
+		}
+		status = e.Status
+	}
 	if edit.Revision != e.latest.Number && !edit.DryRun {
 		return Result{}, Conflict(fmt.Sprintf("The flow has changed since you last saw it. The latest edit, by %s, was: %s.", e.latest.User, e.latest.Summary))
 	}
 	old := e.engine.Plan()
-	c := &Change{Definition: old.Definition.Clone(), editor: e, status: e.engine.Status()}
+	c := &Change{Definition: old.Definition.Clone(), editor: e, status: status()}
 	c.place(edit.Positions)
 	if err := change(c); err != nil {
 		return Result{}, err
 	}
 	c.File = ""
 	c.sealSecrets()
-	if err := e.vault.fill(c.Definition); err != nil {
+	if err := e.vault.fill(c.Definition, nil); err != nil {
 		return Result{}, err
 	}
 	plan, err := flow.Draft(c.Definition, e.registry)
@@ -175,23 +191,27 @@ func (e *Editor) save(edit Edit, c *Change, old, plan *flow.Plan) error {
 	if err := e.checkQueues(edit, old, plan, heirs); err != nil {
 		return err
 	}
-	err = e.engine.LoadIf(plan, func() error {
-		revision := Revision{Number: e.latest.Number + 1, Time: time.Now(), User: edit.User, Summary: c.Summary}
+	return e.load(plan, heirs, func() error {
+		s := saved{Revision: Revision{Number: e.latest.Number + 1, Time: time.Now(), User: edit.User, Summary: c.Summary}, text: text, secrets: secrets, ids: c.newIDs}
 		if err := e.checkQueues(edit, old, plan, heirs); err != nil {
 			return err
 		}
-		if ids := replaced(old, plan, c.IsNewFlow); ids != nil {
-			if err := e.engine.Stop(ids...); err != nil {
+		stopped := replaced(old, plan, c.IsNewFlow)
+		if err := e.share(&s, plan, stopped, c.IsNewFlow); err != nil {
+			return err
+		}
+		if stopped != nil {
+			if err := e.engine.Stop(stopped...); err != nil {
 				return err
 			}
 		}
-		if err := e.store(revision, text, secrets, c.newIDs); err != nil {
-			return err
-		}
-		e.latest, e.text = revision, text
-		e.number.Store(revision.Number)
-		return nil
+		return e.store(s)
 	})
+}
+
+// load gives the engine a plan if approve allows it, and then the heirs their FlowFiles.
+func (e *Editor) load(plan *flow.Plan, heirs map[string]string, approve func() error) error {
+	err := e.engine.LoadIf(plan, approve)
 	for from, to := range heirs {
 		if err == nil {
 			err = e.engine.MoveOrphans(from, to)

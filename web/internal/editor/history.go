@@ -24,6 +24,9 @@ const (
 	textsScope     = "web/revision-texts"
 	// idsScope holds every id that the editor has given out. A new processor must not inherit a deleted one's state.
 	idsScope = "web/ids"
+
+	clusterScope = "web/cluster"
+	editKey      = "edit"
 )
 
 // A Revision is one saved edit.
@@ -36,24 +39,48 @@ type Revision struct {
 
 func revisionKey(number int64) string { return strconv.FormatInt(number, 10) }
 
-func (e *Editor) store(r Revision, text []byte, secrets map[string][]byte, ids []string) error {
-	described, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
-	packed := s2.Encode(nil, text)
-	return e.repo.Update(func(c *repo.Commit) {
-		c.SetState(revisionsScope, revisionKey(r.Number), described)
-		c.SetState(textsScope, revisionKey(r.Number), packed)
-		c.SetState(revisionsScope, revisionKey(r.Number-keptRevisions), nil)
-		c.SetState(textsScope, revisionKey(r.Number-keptRevisions), nil)
-		for name, sealed := range secrets {
-			c.SetState(secretsScope, name, sealed)
+// saved is all that is stored with a revision.
+type saved struct {
+	Revision
+	text []byte
+	// secrets are encrypted. They and ids are added to those that are there.
+	secrets map[string][]byte
+	ids     []string
+	edit    string
+}
+
+// store makes the last of some revisions the latest.
+func (e *Editor) store(revisions ...saved) (err error) {
+	described, packed := make([][]byte, len(revisions)), make([][]byte, len(revisions))
+	for i, s := range revisions {
+		if described[i], err = json.Marshal(s.Revision); err != nil {
+			return err
 		}
-		for _, id := range ids {
+		packed[i] = s2.Encode(nil, s.text)
+	}
+	last := revisions[len(revisions)-1]
+	err = e.repo.Update(func(c *repo.Commit) {
+		for i, s := range revisions {
+			c.SetState(revisionsScope, revisionKey(s.Number), described[i])
+			c.SetState(textsScope, revisionKey(s.Number), packed[i])
+			c.SetState(revisionsScope, revisionKey(s.Number-keptRevisions), nil)
+			c.SetState(textsScope, revisionKey(s.Number-keptRevisions), nil)
+			for name, sealed := range s.secrets {
+				c.SetState(secretsScope, name, sealed)
+			}
+		}
+		for _, id := range last.ids {
 			c.SetState(idsScope, id, []byte{})
 		}
+		if last.edit != e.edit {
+			c.SetState(clusterScope, editKey, []byte(last.edit))
+		}
 	})
+	if err == nil {
+		e.latest, e.text, e.edit = last.Revision, last.text, last.edit
+		e.number.Store(last.Number)
+	}
+	return err
 }
 
 // Revisions returns those that are kept, the latest first.

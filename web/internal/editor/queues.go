@@ -55,7 +55,7 @@ func (e *Editor) checkQueues(edit Edit, old, plan *flow.Plan, heirs map[string]s
 	if edit.Confirmed {
 		return nil
 	}
-	status := e.engine.Status()
+	status := e.Status()
 	for _, l := range plan.Links {
 		delete(status.Queues, l.ID)
 	}

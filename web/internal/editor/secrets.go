@@ -34,6 +34,8 @@ var generatedName = regexp.MustCompile(`^secret-[a-z2-7]{12}$`)
 type vault struct {
 	repo *repo.Repo
 	aead cipher.AEAD
+	// isShared is for a node of a cluster. It makes up no key, which the others would lack, and goes on without the secrets that it cannot open.
+	isShared bool
 }
 
 // open takes the key from the environment, else from a file that it makes if create is set.
@@ -81,24 +83,54 @@ func makeKey(path string) error {
 	return disk.OS{}.SyncDir(filepath.Dir(path))
 }
 
-// fill gives each secret that has no value its stored one.
-func (v *vault) fill(d *flow.Definition) error {
+// fill gives each secret that has no value its encrypted one from newer, or else the stored one.
+func (v *vault) fill(d *flow.Definition, newer map[string][]byte) (err error) {
 	for i, s := range d.Secrets {
-		sealed, err := v.repo.State(secretsScope, s.Name)
-		if err != nil {
-			return err
+		sealed := newer[s.Name]
+		if sealed == nil {
+			if sealed, err = v.repo.State(secretsScope, s.Name); err != nil {
+				return err
+			}
 		}
 		if sealed == nil || s.Value != "" {
 			continue
 		}
-		if err := v.open(false); err != nil {
+		if d.Secrets[i].Value, err = v.reveal(s.Name, sealed); err != nil && !v.isShared {
 			return err
 		}
-		plain, err := v.aead.Open(nil, nil, sealed, []byte(s.Name))
-		if err != nil {
-			return fmt.Errorf("the secret %q %w", s.Name, errOtherKey)
+	}
+	return nil
+}
+
+func (v *vault) reveal(name string, sealed []byte) (string, error) {
+	if err := v.open(false); err != nil {
+		return "", err
+	}
+	plain, err := v.aead.Open(nil, nil, sealed, []byte(name))
+	if err != nil {
+		return "", fmt.Errorf("the secret %q %w", name, errOtherKey)
+	}
+	return string(plain), nil
+}
+
+// locked returns an error if a flow that has been filled lacks a secret that is stored.
+func (v *vault) locked(d *flow.Definition) error {
+	for _, s := range d.Secrets {
+		if sealed, _ := v.repo.State(secretsScope, s.Name); sealed != nil && s.Value == "" {
+			return fmt.Errorf("this node cannot decrypt the secret %q; start it with the %s that the other nodes have", s.Name, keyVariable)
 		}
-		d.Secrets[i].Value = string(plain)
+	}
+	return nil
+}
+
+// prepare gets the key for a new secret.
+func (v *vault) prepare(d *flow.Definition) error {
+	if !v.isShared {
+		return v.open(true)
+	} else if v.open(false) != nil {
+		return Refusal("Secrets reach the other nodes encrypted. Start every node with the same long random text in " + keyVariable + " first.")
+	} else if v.locked(d) != nil {
+		return Refusal("This node has another " + keyVariable + " than the one that encrypted the flow's secrets. Use another node, or type all of them anew.")
 	}
 	return nil
 }
@@ -114,7 +146,7 @@ func CheckKey(r *repo.Repo) error {
 	}
 	d, err := ed.definitionAt(revisions[0].Number)
 	if err == nil {
-		err = (&vault{repo: r}).fill(d)
+		err = (&vault{repo: r}).fill(d, nil)
 	}
 	if errors.Is(err, errOtherKey) {
 		return err
@@ -127,7 +159,7 @@ func (v *vault) changes(old, d *flow.Definition) (map[string][]byte, error) {
 	sealed := map[string][]byte{}
 	for _, s := range d.Secrets {
 		if s.Value != "" && !slices.Contains(old.Secrets, s) {
-			if err := v.open(true); err != nil {
+			if err := v.prepare(d); err != nil {
 				return nil, err
 			}
 			sealed[s.Name] = v.aead.Seal(nil, nil, []byte(s.Value), []byte(s.Name))
