@@ -23,7 +23,6 @@ const (
 	// scope is the node's own state in the repository.
 	scope       = "cluster"
 	identityKey = "identity"
-	rosterKey   = "roster"
 
 	// retryPause follows a request to NATS that failed.
 	retryPause = 500 * time.Millisecond
@@ -99,21 +98,15 @@ func Open(r *repo.Repo, e *engine.Engine, config Config) (*Node, error) {
 	if err := n.identify(); err != nil {
 		return nil, err
 	}
-	stored, err := r.State(scope, rosterKey)
-	if err != nil {
-		return nil, err
-	}
+	var err error
 	if n.broker, err = connect(config, n.seat.nudge.ring); err != nil {
 		return nil, err
 	}
 	n.roster, n.flow = newRegister[roster](n.broker, "roster"), newRegister[Flow](n.broker, "flow")
 	n.lease, n.post = newLease(n), newPost(n)
-	if stored != nil {
-		_, err = n.roster.adopt(stored)
-	}
-	if err != nil {
+	if err := cmp.Or(n.roster.recall(r), n.flow.recall(r)); err != nil {
 		n.broker.conn.Close()
-		return nil, fmt.Errorf("the stored list of nodes cannot be read: %w", err)
+		return nil, fmt.Errorf("what this node knows of its cluster cannot be read: %w", err)
 	}
 	n.local = e.Join()
 	n.local.Pause(n.isLeaving())
@@ -139,6 +132,8 @@ func (n *Node) Run(ctx context.Context) {
 	for _, work := range []func(context.Context){n.attend, n.beat, n.lease.run, n.post.run, newRouter(n).run, n.sweep} {
 		crew.Go(func() { work(ctx) })
 	}
+	crew.Go(func() { n.roster.remember(ctx, n.repo) })
+	crew.Go(func() { n.flow.remember(ctx, n.repo) })
 	crew.Wait()
 	n.sayGoodbye()
 	n.broker.conn.Close()

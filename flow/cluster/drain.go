@@ -48,8 +48,7 @@ func (n *Node) Drain(ctx context.Context, name string) error {
 		}
 		heir, err := n.heirOf(r, name)
 		if err == nil {
-			r.setState(name, Draining, heir)
-			r.bequeath(name, heir)
+			r.beginDrain(name, heir)
 		}
 		return err
 	})
@@ -78,14 +77,11 @@ func (n *Node) Remove(ctx context.Context, name string) error {
 		if n.isUp(m) || n.ping(ctx, m.Boot, greetLimit) {
 			return refusalf("Node %s is up. Drain it and stop it first.", name)
 		}
-		if m.State != Drained {
-			heir, err := n.heirOf(r, name)
-			if err != nil {
-				return err
-			}
-			r.retire(name, heir)
+		heir, err := n.heirOf(r, name)
+		if err != nil && m.State != Drained {
+			return err
 		}
-		delete(r.Members, name)
+		r.remove(name, heir)
 		return nil
 	})
 }
@@ -164,9 +160,8 @@ func (n *Node) leave(ctx context.Context) error {
 	n.seat.hasLeft.Store(true)
 	err := n.roster.update(ctx, func(v *version[roster]) error {
 		// The drain may have been called off and begun again, with deliveries in between.
-		if m := v.Value.Members[n.name]; v.stamp == before.stamp && m.State == Draining {
-			v.Value.retire(n.name, m.Heir)
-			v.Value.setState(n.name, Drained, "")
+		if v.stamp == before.stamp && v.Value.Members[n.name].State == Draining {
+			v.Value.endDrain(n.name)
 			return nil
 		}
 		return errUnchanged

@@ -47,7 +47,10 @@ func (p *peers) last(boot string) heard {
 
 func (h heard) isRecent() bool { return !h.Gone && time.Since(h.at) < downAfter }
 
-func (n *Node) isUp(m member) bool { return m.Boot == n.boot || n.peers.last(m.Boot).isRecent() }
+// isUp holds for this node also before it has reached NATS.
+func (n *Node) isUp(m member) bool {
+	return m.Folder == n.folder || n.peers.last(m.Boot).isRecent()
+}
 
 // takers lists the nodes that can be given work.
 func (n *Node) takers(r *roster) []string {

@@ -16,6 +16,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/weirflow/weir/flow/engine"
+	"github.com/weirflow/weir/flowfile/repo"
 	"github.com/weirflow/weir/processors"
 )
 
@@ -104,6 +105,30 @@ func (r *register[T]) adopt(packed []byte) (isLatest bool, err error) {
 	r.known, r.packed = v, packed
 	r.raise()
 	return true, nil
+}
+
+// recall takes the version that remember has stored. With it a node can work without NATS, and make good its loss.
+func (r *register[T]) recall(from *repo.Repo) error {
+	stored, err := from.State(scope, r.subject)
+	if err == nil {
+		_, err = r.adopt(stored)
+	}
+	return err
+}
+
+// remember stores each new version until ctx ends.
+func (r *register[T]) remember(ctx context.Context, in *repo.Repo) {
+	stored, _ := in.State(scope, r.subject)
+	for goesOn := true; goesOn; {
+		changed := r.changed()
+		goesOn = ctx.Err() == nil
+		if packed := r.bytes(); !bytes.Equal(packed, stored) {
+			// A failure of the data folder stops the engine, and is reported there.
+			_, _ = in.Submit(func(c *repo.Commit) { c.SetState(scope, r.subject, packed) })
+			stored = packed
+		}
+		wait(ctx, time.Hour, changed)
+	}
 }
 
 // fetch returns the sequence that a write must follow, and whether NATS has what this node knows.

@@ -91,6 +91,23 @@ func (r *roster) join(name string, m member) {
 	r.Members[name] = m
 }
 
+func (r *roster) beginDrain(name, heir string) {
+	r.setState(name, Draining, heir)
+	r.bequeath(name, heir)
+}
+
+func (r *roster) endDrain(name string) {
+	r.retire(name, r.Members[name].Heir)
+	r.setState(name, Drained, "")
+}
+
+func (r *roster) remove(name, heir string) {
+	if r.Members[name].State != Drained {
+		r.retire(name, heir)
+	}
+	delete(r.Members, name)
+}
+
 // retire leaves all that a member has to its heir.
 func (r *roster) retire(name, heir string) {
 	r.Former[r.Members[name].Address] = former{name, heir}

@@ -1,15 +1,12 @@
 package cluster
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/weirflow/weir/flowfile/repo"
 )
 
 const (
@@ -84,7 +81,6 @@ func (n *Node) isLeaving() bool {
 func (n *Node) attend(ctx context.Context) {
 	n.listenToPeers(ctx)
 	var setUp time.Time
-	var stored []byte
 	for pause, failures := time.Duration(0), 0; wait(ctx, pause, n.seat.nudge); {
 		var err error
 		if failures > 0 || time.Since(setUp) > setUpInterval {
@@ -92,11 +88,6 @@ func (n *Node) attend(ctx context.Context) {
 		}
 		if err == nil {
 			err = n.takeSeat(ctx)
-		}
-		if packed := n.roster.bytes(); !bytes.Equal(packed, stored) {
-			// A failure of the data folder stops the engine, and is reported there.
-			_, _ = n.repo.Submit(func(c *repo.Commit) { c.SetState(scope, rosterKey, packed) })
-			stored = packed
 		}
 		if pause, failures = retryPause, failures+1; err == nil {
 			pause, failures = attendInterval, 0
@@ -136,7 +127,7 @@ func (n *Node) takeSeat(ctx context.Context) error {
 	n.local.Pause(n.isLeaving())
 	n.greet(ctx)
 	n.log.Info("joined the cluster", "node", n.name, "nats", n.broker.servers)
-	if n.broker.streams.Load().replicas == 1 {
+	if s := n.broker.streams.Load(); s != nil && s.replicas == 1 {
 		n.log.Warn(singleReplica)
 	}
 	n.seat.take()

@@ -89,6 +89,7 @@ func (b *broker) stream(ctx context.Context, wanted jetstream.StreamConfig) (jet
 	}
 	config := stream.CachedInfo().Config
 	if config.MaxAge > 0 || config.Discard != jetstream.DiscardNew || config.Retention != wanted.Retention || config.Storage != jetstream.FileStorage {
+		b.streams.Store(nil)
 		return nil, Unreachable{fmt.Errorf("the stream %s could discard messages; it needs file storage, %s retention, the discard policy new, and no maximum age", config.Name, wanted.Retention)}
 	}
 	if b.replicas > 0 && config.Replicas != b.replicas {
