@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -125,37 +124,46 @@ func TestAClusterLosesAndRepeatsNothingThroughFaults(t *testing.T) {
 	await(t, "all is written, and nothing is on its way", func() bool {
 		return written() >= int(fed.Load()) && !slices.ContainsFunc(nodes, func(n *member) bool { return n.sees(n).Queued > 1 })
 	})
-	checkNumbered(t, f, int(fed.Load()))
+	owners, working := checkNumbered(t, f, int(fed.Load()))
+	used := map[string]bool{}
+	for key, nodes := range owners {
+		if maps.Copy(used, nodes); len(nodes) > 1 {
+			t.Errorf("the key %s went to %v", key, nodes)
+		}
+	}
+	if len(working) != 3 || len(used) != 3 {
+		t.Errorf("the work went to %v, and the keys to %v", working, used)
+	}
 	checkTurns(t, nodes)
 	if findings := fmt.Sprint(nodes[0].status().Findings); strings.Contains(findings, "missing") {
 		t.Errorf("a loss is reported: %s", findings)
 	}
 }
 
-func checkNumbered(t *testing.T, f folder, inputs int) {
-	byName, byNumber, owners, workers := map[string]int{}, map[string]int{}, map[string]string{}, map[string]bool{}
+// checkNumbered returns the nodes that each key went to, and those that did the work in between.
+func checkNumbered(t *testing.T, f folder, inputs int) (owners map[string]map[string]bool, workers map[string]bool) {
+	byName, byNumber := map[string]int{}, map[string]int{}
+	owners, workers = map[string]map[string]bool{}, map[string]bool{}
 	for _, path := range f.list("out/[0-9]*") {
 		fields := strings.Fields(filepath.Base(path))
 		name, number, worker, owner := fields[0], fields[1], fields[2], fields[3]
 		_, key, _ := strings.Cut(name, "-")
-		if owners[key] = cmp.Or(owners[key], owner); owners[key] != owner {
-			t.Errorf("the key %s went to both %s and %s", key, owners[key], owner)
+		if owners[key] == nil {
+			owners[key] = map[string]bool{}
 		}
 		if f.read("out/"+filepath.Base(path)) != contentOf(name) {
 			t.Errorf("%s has other content", name)
 		}
 		byName[name]++
 		byNumber[number]++
-		workers[worker] = true
+		workers[worker], owners[key][owner] = true, true
 	}
 	for i := range inputs {
 		if name := fmt.Sprintf("%d-%d", i, i%30); byName[name] != 1 || byNumber[strconv.Itoa(i+1)] != 1 {
 			t.Errorf("%s arrived %d times, and the number %d was given %d times", name, byName[name], i+1, byNumber[strconv.Itoa(i+1)])
 		}
 	}
-	if owning := slices.Compact(slices.Sorted(maps.Values(owners))); len(workers) != 3 || len(owning) != 3 {
-		t.Errorf("the work went to %v, and the keys to %v", workers, owning)
-	}
+	return owners, workers
 }
 
 // checkTurns looks at a processor without state. A term ends two seconds before another node may begin one.
