@@ -102,6 +102,7 @@ func (n *Node) listenToPeers(ctx context.Context) {
 		_ = m.Respond(encoded(n.pulse()))
 	})
 	b.listen(ctx, b.subject("node", n.boot, "report"), func(m *nats.Msg) { _ = m.Respond(n.packedReport()) })
+	b.listen(ctx, b.subject("node", n.boot, "errand"), func(m *nats.Msg) { go n.serveErrand(m) })
 	b.listen(ctx, b.subject("node", n.boot, "ask"), func(m *nats.Msg) { go n.answer(ctx, m) })
 }
 

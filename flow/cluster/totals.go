@@ -49,6 +49,16 @@ func (n *Node) Status() engine.Status {
 	return total
 }
 
+// OwnStatus has this node's figures and findings alone, and the findings about the cluster as a whole. It asks no other node.
+func (n *Node) OwnStatus() engine.Status {
+	members := n.roster.get().Value
+	status := n.report().Status
+	n.survey.mu.Lock()
+	defer n.survey.mu.Unlock()
+	status.Findings = append(status.Findings, n.sharedFindings(&members)...)
+	return status
+}
+
 func rank(s engine.Severity) int {
 	return slices.Index([]engine.Severity{engine.Severe, engine.Serious, engine.Mild}, s)
 }
@@ -168,7 +178,9 @@ func (n *Node) sharedFindings(members *roster) (findings []engine.Finding) {
 		if owned[name] > 0 {
 			text += "; what belongs to its " + english.Plural(owned[name], "partition", "") + " waits for it too"
 		}
-		findings = append(findings, finding(engine.Serious, text))
+		f := finding(engine.Serious, text)
+		f.Nodes = []string{name}
+		findings = append(findings, f)
 	}
 	return append(findings, s.advice...)
 }

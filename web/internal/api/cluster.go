@@ -18,6 +18,20 @@ type Rebalanced struct {
 	Moved int `json:"moved"`
 }
 
+// countedOnAll is counted for what all nodes have done.
+func countedOnAll(ctx context.Context, o cluster.Outcome) *JSON[Count] {
+	nodes := "all nodes"
+	if len(o.Missed) > 0 {
+		var missed []string
+		for _, m := range o.Missed {
+			missed = append(missed, m.Node)
+		}
+		nodes += " but " + english.WordSeries(missed, "and")
+	}
+	audit.Detail(ctx, "%s, on %s", english.Plural(int(o.Count), "FlowFile", ""), nodes)
+	return &JSON[Count]{Count{o.Count, o.Busy, o.Missed}}
+}
+
 // inCluster refuses a request to a server that is no node.
 func inCluster[I, O any](a *API, handle func(context.Context, *I) (*O, error)) func(context.Context, *I) (*O, error) {
 	return func(ctx context.Context, in *I) (*O, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/weirflow/weir/flow/cluster"
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/names"
 	"github.com/weirflow/weir/flowfile/repo"
@@ -89,14 +90,16 @@ type Event struct {
 	Processor string         `json:"processor"`
 	Detail    string         `json:"detail" doc:"An address, a relationship or a reason."`
 	Parents   []uint64       `json:"parents" doc:"The events just before it, which show what the step was given."`
+	OtherNode string         `json:"otherNode,omitempty" doc:"In a cluster, the node that the FlowFile went to or came from. It has the same UUID there."`
 	FlowFile
 	HasContent bool `json:"hasContent" doc:"Whether the content is still kept."`
 	HasMore    bool `json:"hasMore,omitempty" doc:"In a lineage: some of its children are left out."`
 }
 
 func (a *API) eventOf(e repo.Event) Event {
+	other, _ := cluster.OtherSide(e)
 	return Event{
-		ID: e.ID, Type: e.Type, Time: e.Time, Processor: e.Processor, Detail: e.Detail, Parents: append([]uint64{}, e.Parents...),
+		OtherNode: other, ID: e.ID, Type: e.Type, Time: e.Time, Processor: e.Processor, Detail: e.Detail, Parents: append([]uint64{}, e.Parents...),
 		FlowFile: flowFileOf(e.FlowFile), HasContent: a.Repo.Content().Has(e.FlowFile.Content),
 	}
 }

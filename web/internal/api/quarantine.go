@@ -35,6 +35,10 @@ type Correction struct {
 func (a *API) addQuarantine() {
 	const all, one = "/processors/{id}/quarantine", "/processors/{id}/quarantine/flowfiles/{number}"
 	replay := func(ctx context.Context, id string, which engine.Selection) (*JSON[Count], error) {
+		if a.Cluster != nil && which.Number == 0 {
+			outcome, err := a.Cluster.Replay(ctx, id, which.Reason, auth.CallerOf(ctx).Name)
+			return countedOnAll(ctx, outcome), err
+		}
 		moved, err := a.Engine.ReplaySome(id, which, auth.CallerOf(ctx).Name)
 		return counted(ctx, moved), err
 	}

@@ -96,6 +96,10 @@ func (a *API) addQueue(path, adjective, place string, queueOf func(id string) st
 }
 
 func (a *API) drop(ctx context.Context, queue string, which engine.Selection) (*JSON[Count], error) {
+	if a.Cluster != nil && which.Number == 0 {
+		outcome, err := a.Cluster.Drop(ctx, queue, which.Reason, auth.CallerOf(ctx).Name)
+		return countedOnAll(ctx, outcome), err
+	}
 	dropped, busy, err := a.Engine.Drop(queue, which, auth.CallerOf(ctx).Name)
 	answer := counted(ctx, dropped)
 	answer.Body.Busy = busy

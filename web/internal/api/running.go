@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/weirflow/weir/flow/cluster"
 	"github.com/weirflow/weir/processors"
 	"github.com/weirflow/weir/web/internal/audit"
 	"github.com/weirflow/weir/web/internal/auth"
@@ -15,8 +16,9 @@ import (
 
 // Count is how many FlowFiles a request moved or dropped.
 type Count struct {
-	Count int64 `json:"count"`
-	Busy  int64 `json:"busy,omitempty" doc:"How many stay, because a processor has them in hand."`
+	Count  int64            `json:"count"`
+	Busy   int64            `json:"busy,omitempty" doc:"How many stay, because a processor has them in hand."`
+	Missed []cluster.Missed `json:"missed,omitempty" doc:"The nodes of a cluster that may still have some."`
 }
 
 // counted answers with a count, and notes it in the audit log.
@@ -95,6 +97,10 @@ func (a *API) addRunning() {
 	})
 	a.takesFile("/connections/{id}/flowfiles")
 	route(a, auth.Operator, "DELETE /orphans/{id}", "drop-orphans", "Drop the FlowFiles of a queue that the flow no longer has", func(ctx context.Context, in *ByID) (*JSON[Count], error) {
+		if a.Cluster != nil {
+			outcome, err := a.Cluster.DropOrphans(ctx, in.ID, auth.CallerOf(ctx).Name)
+			return countedOnAll(ctx, outcome), err
+		}
 		dropped, err := e.DropOrphans(in.ID, auth.CallerOf(ctx).Name)
 		return counted(ctx, dropped), err
 	})
