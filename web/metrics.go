@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/weirflow/weir/flow/cluster"
 	"github.com/weirflow/weir/flow/engine"
 	"github.com/weirflow/weir/web/internal/auth"
 )
@@ -17,12 +18,29 @@ func (s *Server) metrics() http.HandlerFunc {
 	process.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return func(w http.ResponseWriter, r *http.Request) {
 		flow := prometheus.NewRegistry()
-		flow.MustRegister(statusCollector(s.api.Status().For(auth.CallerOf(r.Context()).Role).Status))
+		flow.MustRegister(s.collector(auth.CallerOf(r.Context()).Role))
 		promhttp.HandlerFor(prometheus.Gatherers{process, flow}, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}).ServeHTTP(w, r)
 	}
 }
 
-type statusCollector engine.Status
+// collector has only this node's figures, since Prometheus adds up the nodes itself.
+func (s *Server) collector(role auth.Role) (c statusCollector) {
+	if node := s.config.Cluster; node != nil {
+		c.Status, c.cluster = node.OwnStatus(), new(node.Glance())
+	} else {
+		c.Status = s.config.Engine.Status()
+	}
+	if role < auth.Operator {
+		c.Status = c.Redacted()
+	}
+	return c
+}
+
+type statusCollector struct {
+	engine.Status
+	// cluster is nil outside one.
+	cluster *cluster.Overview
+}
 
 // Describe describes nothing, since the processors and connections come and go.
 func (statusCollector) Describe(chan<- *prometheus.Desc) {}
@@ -71,6 +89,9 @@ func (s statusCollector) Collect(out chan<- prometheus.Metric) {
 		put("connection_full", "1 while it holds up its source.", one[q.Full], label, id)
 		put("connection_passed_flowfiles_total", "FlowFiles that have left it.", q.Passed, label, id)
 		put("connection_expired_flowfiles_total", "FlowFiles dropped for their age.", q.Expired, label, id)
+		if s.cluster != nil {
+			put("connection_crossing_flowfiles", "Those of the queued FlowFiles that wait to cross to their node.", q.Crossing, label, id)
+		}
 	}
 	findings := map[engine.Severity]int64{engine.Severe: 0, engine.Serious: 0, engine.Mild: 0}
 	for _, f := range s.Findings {
@@ -86,4 +107,17 @@ func (s statusCollector) Collect(out chan<- prometheus.Metric) {
 		put("data_folder_bytes", "What takes up the data folder.", size, "part", part)
 	}
 	put("disk_free_bytes", "What is left on the data folder's disk.", d.Free)
+	if s.cluster == nil {
+		return
+	}
+	put("cluster_connected", "1 while this node can work with NATS.", one[s.cluster.Problem == ""])
+	nodes := map[cluster.State]int64{cluster.Joining: 0, cluster.Active: 0, cluster.Draining: 0, cluster.Drained: 0, cluster.Down: 0}
+	for _, n := range s.cluster.Nodes {
+		if nodes[n.State]++; n.Name == s.cluster.Node {
+			put("cluster_primary", "1 while this node is the primary.", one[n.IsPrimary])
+		}
+	}
+	for state, n := range nodes {
+		put("cluster_nodes", "The nodes in each state, as this one sees them.", n, "state", string(state))
+	}
 }
