@@ -3,12 +3,10 @@ package cmd
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 
@@ -40,7 +38,7 @@ func backupCommand() *cobra.Command {
 		RunE: func(c *cobra.Command, args []string) error {
 			write := func(w io.Writer) error { return backUpFolder(data, stoppableWriter{w, c.Context().Err}) }
 			if server != "" {
-				write = func(w io.Writer) error { return backUpServer(c.Context(), server, w) }
+				write = func(w io.Writer) error { return backUpServer(c.Context(), remote(server), w) }
 			}
 			if args[0] == standardStream {
 				return write(c.OutOrStdout())
@@ -93,32 +91,13 @@ func backUpFolder(dir string, w io.Writer) error {
 	return nil
 }
 
-func backUpServer(ctx context.Context, base string, w io.Writer) error {
-	address, err := url.Parse(base)
-	if err != nil || address.Host == "" {
-		return fmt.Errorf("--url takes an address such as http://127.0.0.1:8080, not %q", base)
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.JoinPath("api/v1/backup").String(), nil)
+func backUpServer(ctx context.Context, server remote, w io.Writer) error {
+	body, err := server.request(ctx, http.MethodGet, "backup")
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Authorization", "Bearer "+os.Getenv("WEIR_TOKEN"))
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return unfinished{err}
-	}
-	defer response.Body.Close()
-	switch response.StatusCode {
-	case http.StatusOK:
-		err = repo.VerifyBackup(io.TeeReader(response.Body, w))
-	case http.StatusUnauthorized, http.StatusForbidden:
-		return fmt.Errorf("the server answers %s; set WEIR_TOKEN to an administrator's token", response.Status)
-	default:
-		var problem struct{ Detail string }
-		_ = json.NewDecoder(io.LimitReader(response.Body, 1<<16)).Decode(&problem)
-		err = fmt.Errorf("the server answers %s. %s", response.Status, problem.Detail)
-	}
-	if err != nil {
+	defer body.Close()
+	if err := repo.VerifyBackup(io.TeeReader(body, w)); err != nil {
 		return unfinished{err}
 	}
 	return nil

@@ -94,7 +94,7 @@ func (a *app) root() *cobra.Command {
 			fmt.Fprintf(c.OutOrStdout(), "weir %s (%s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		},
 	})
-	root.AddCommand(checkCommand(), backupCommand(), restoreCommand())
+	root.AddCommand(checkCommand(), backupCommand(), restoreCommand(), clusterCommand())
 	refuseUnknownTopics(root)
 	return root
 }
