@@ -156,13 +156,14 @@ func drainCommand(server *remote) *cobra.Command {
 			ctx := c.Context()
 			if timeout < 0 {
 				return errors.New("--timeout cannot be negative")
-			} else if timeout > 0 {
-				var cancel context.CancelFunc
-				ctx, cancel = context.WithTimeout(ctx, timeout)
-				defer cancel()
 			}
 			if _, err := call[struct{}](ctx, *server, "POST "+nodePath(args[0])+"/drain"); err != nil {
 				return err
+			}
+			if timeout > 0 {
+				var cancel context.CancelFunc
+				ctx, cancel = context.WithTimeout(ctx, timeout)
+				defer cancel()
 			}
 			err := awaitDrained(ctx, *server, args[0], c.ErrOrStderr())
 			if err == nil {
@@ -188,7 +189,12 @@ func awaitDrained(ctx context.Context, server remote, name string, progress io.W
 			return err
 		case at < 0:
 			return unfinished{fmt.Errorf("node %s was removed before it was drained", name)}
-		case o.Nodes[at].State == cluster.Drained:
+		case o.Nodes[at].State == cluster.Drained && hasOnlyOrphans(o.Nodes[at]):
+			for _, q := range o.Nodes[at].Queues {
+				if q.Orphaned {
+					fmt.Fprintf(progress, "It keeps %s: %s.\n", english.Plural(int(q.Count), "FlowFile", ""), printable(q.Problem))
+				}
+			}
 			return nil
 		case o.Nodes[at].State == cluster.Active:
 			return unfinished{fmt.Errorf("node %s was resumed before it was drained", name)}
@@ -201,6 +207,16 @@ func awaitDrained(ctx context.Context, server remote, name string, progress io.W
 	return unfinished{fmt.Errorf("node %s is not drained yet: %s. The drain goes on, unless `weir cluster resume %[1]s` calls it off", name, cmp.Or(left, "the server has not answered"))}
 }
 
+// hasOnlyOrphans is for a drained node, which hands on whatever still reaches it, but can never send what is damaged.
+func hasOnlyOrphans(n cluster.NodeStatus) bool {
+	for _, q := range n.Queues {
+		if q.Orphaned {
+			n.Queued -= q.Count
+		}
+	}
+	return !n.IsUp || n.Queued <= 0
+}
+
 func whyNotDrained(o cluster.Overview, n cluster.NodeStatus) string {
 	switch {
 	case o.Problem != "":
@@ -208,7 +224,7 @@ func whyNotDrained(o cluster.Overview, n cluster.NodeStatus) string {
 	case !n.IsUp:
 		return "it is down, and has to be started again"
 	}
-	reasons := []string{fmt.Sprintf("%s %s left to hand to %s", humanize.Comma(n.Queued), english.PluralWord(int(n.Queued), "FlowFile", ""), n.Heir)}
+	reasons := []string{fmt.Sprintf("%s %s left to hand to %s", humanize.Comma(n.Queued), english.PluralWord(int(n.Queued), "FlowFile", ""), cmp.Or(n.Heir, "the others"))}
 	if n.Tasks > 0 {
 		reasons = append(reasons, english.Plural(n.Tasks, "session", "")+" still at work")
 	}
