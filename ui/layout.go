@@ -22,13 +22,14 @@ type destination struct {
 const flowPath = "./"
 
 // sections are in the top bar.
-func (v Viewer) sections() []destination {
+func (v Viewer) sections(ctx context.Context) []destination {
 	return allowed([]destination{
 		{"Flow", flowPath, true},
 		{"Overview", overviewPath, true},
 		{"Quarantine", quarantinePath, v.CanOperate},
 		{"Provenance", provenancePath, v.CanOperate},
 		{"Datasets", "datasets", true},
+		{"Cluster", clusterPath, inCluster(ctx)},
 	})
 }
 

@@ -1,9 +1,11 @@
 package ui
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
+	"github.com/weirflow/weir/flow/cluster"
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/repo"
 )
@@ -19,9 +21,11 @@ const (
 type box struct {
 	event      *repo.Event
 	text, link string
-	parents    []*box
-	row        int
-	track      *track
+	// node, unless empty, is the one on which link lies.
+	node    string
+	parents []*box
+	row     int
+	track   *track
 }
 
 // A track is the boxes of one FlowFile, which lie below each other in one lane.
@@ -40,6 +44,23 @@ type graph struct {
 
 func (b *box) x() int { return graphMargin + b.track.lane*laneWidth }
 func (b *box) y() int { return graphMargin + b.row*rowHeight }
+
+// address is "" for a link to a node that has left.
+func (b *box) address(ctx context.Context) string {
+	if b.node == "" {
+		return b.link
+	}
+	return urlOn(ctx, b.node, b.link)
+}
+
+// otherSideOf stands for the steps on the far side of a crossing in one direction, and is nil for any other event.
+func otherSideOf(e repo.Event, direction repo.EventType, text string) *box {
+	node, isCrossing := cluster.OtherSide(e)
+	if !isCrossing || e.Type != direction {
+		return nil
+	}
+	return &box{text: text + " on " + node, node: node, link: searchURL("uuid", e.FlowFile.Get(flowfile.UUID))}
+}
 
 // lineTo leads straight down, and turns in the last gap.
 func (b *box) lineTo(child *box) string {
@@ -87,9 +108,16 @@ func layOut(l repo.Lineage, focus uint64) graph {
 			}
 			b.parents = append(b.parents, add(stub, nil))
 		}
+		if earlier := otherSideOf(*e, repo.Receive, "Earlier steps"); earlier != nil {
+			b.parents = append(b.parents, add(earlier, nil))
+		}
 		byID[e.ID] = add(b, continues)
 	}
 	for _, e := range l.Events {
+		if later := otherSideOf(e, repo.Send, "Later steps"); later != nil {
+			later.parents = []*box{byID[e.ID]}
+			add(later, nil)
+		}
 		if l.HasMore[e.ID] {
 			add(&box{text: "More came of this", link: searchURL("parent", fmt.Sprint(e.ID)), parents: []*box{byID[e.ID]}}, nil)
 		}

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"strings"
@@ -28,6 +29,8 @@ func searchURL(field, value string) string {
 type Place struct {
 	ID           string
 	IsQuarantine bool
+	// Outbox, unless empty, is the queue of some of a connection's FlowFiles that have yet to cross to their node.
+	Outbox string
 }
 
 // Queue returns the engine's name for it.
@@ -35,17 +38,25 @@ func (p Place) Queue() string {
 	if p.IsQuarantine {
 		return engine.Quarantine(p.ID)
 	}
-	return p.ID
+	return cmp.Or(p.Outbox, p.ID)
 }
 
 func (p Place) url() string {
 	if p.IsQuarantine {
 		return processorURL(p.ID) + "/quarantine"
+	} else if p.Outbox != "" {
+		return connectionURL(p.ID) + "?outbox=" + url.QueryEscape(p.Outbox)
 	}
 	return connectionURL(p.ID)
 }
 
+// whole is the place with all of its queues.
+func (p Place) whole() Place { return Place{ID: p.ID, IsQuarantine: p.IsQuarantine} }
+
 func (p Place) flowFileURL(number uint64) string {
+	if p.Outbox != "" {
+		p = Place{ID: p.Outbox}
+	}
 	return fmt.Sprintf("%s/flowfiles/%d", p.url(), number)
 }
 

@@ -1,11 +1,13 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
 	"strings"
 
+	"github.com/weirflow/weir/flow/cluster"
 	"github.com/weirflow/weir/flow/engine"
 	"github.com/weirflow/weir/flowfile/repo"
 )
@@ -70,6 +72,18 @@ func headline(e repo.Event) string {
 		return "Routed to " + e.Detail
 	}
 	return eventWords[e.Type]
+}
+
+// actorOf names what made an event, or for a crossing the other node.
+func (f Flow) actorOf(e repo.Event) string {
+	switch node, isCrossing := cluster.OtherSide(e); {
+	case !isCrossing:
+		return cmp.Or(f.nameOf(e.Processor), "By hand")
+	case e.Type == repo.Send:
+		return "To node " + node
+	default:
+		return "From node " + node
+	}
 }
 
 // tone is the class of an event's colour.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/weirflow/weir/flow/cluster"
 	"github.com/weirflow/weir/flow/engine"
 	"github.com/weirflow/weir/flowfile/repo"
 	"github.com/weirflow/weir/ui"
@@ -35,6 +36,7 @@ func (s *Server) addOperations() {
 	})
 	s.view(auth.Operator, "/parts/quarantine", s.failuresPart)
 	s.addProvenancePages()
+	s.addClusterPages()
 }
 
 // view registers a page or a part that changes nothing.
@@ -49,6 +51,8 @@ func (s *Server) view(least auth.Role, path string, build func(*http.Request) (t
 			s.render(w, r, http.StatusNotFound, ui.MissingPage(s.viewer(r), "This FlowFile has left the queue. A search of the provenance tells where it went."))
 		case errors.Is(err, repo.ErrNoEvent):
 			s.render(w, r, http.StatusNotFound, ui.MissingPage(s.viewer(r), "There is no such event, or it is no longer kept."))
+		case errors.Is(err, errNoCluster):
+			s.render(w, r, http.StatusNotFound, ui.MissingPage(s.viewer(r), "This server was started without --cluster."))
 		default:
 			s.writeError(w, err)
 		}
@@ -63,17 +67,21 @@ func number(text string) uint64 {
 
 func (s *Server) addQueuePages(least auth.Role, path string, isQuarantine bool) {
 	listingOf := func(r *http.Request) ui.Listing {
-		return ui.Listing{Place: ui.Place{ID: r.PathValue("id"), IsQuarantine: isQuarantine}, Reason: r.URL.Query().Get("reason"), After: number(r.URL.Query().Get("after"))}
+		query := r.URL.Query()
+		place := s.withOutbox(ui.Place{ID: r.PathValue("id"), IsQuarantine: isQuarantine}, query.Get("outbox"))
+		return ui.Listing{Place: place, Reason: query.Get("reason"), After: number(query.Get("after"))}
 	}
+	s.clusterView(least, "/parts"+path+"/nodes", func(r *http.Request) templ.Component { return ui.SpreadPart(s.spread(r, listingOf(r))) })
 	s.view(least, path, func(r *http.Request) (templ.Component, error) {
 		l := listingOf(r)
 		_, err := s.config.Engine.Queue(l.Queue())
-		return ui.QueuePage(s.viewer(r), s.flow(), l), err
+		return ui.QueuePage(s.viewer(r), s.flow(), l), s.unlessElsewhere(l.Queue(), err)
 	})
 	s.view(auth.Operator, "/parts"+path, func(r *http.Request) (_ templ.Component, err error) {
 		l := listingOf(r)
 		l.Entries, l.Next, err = s.config.Engine.List(l.Queue(), l.Reason, l.After, rowsPerPage)
-		return ui.ListingPart(l), err
+		l.Outboxes = slices.DeleteFunc(s.outboxes(l.Place), func(o cluster.Outbox) bool { return o.Count == 0 && o.Queue != l.Outbox })
+		return ui.ListingPart(l), s.unlessElsewhere(l.Queue(), err)
 	})
 	s.view(auth.Operator, path+"/flowfiles/{number}", func(r *http.Request) (templ.Component, error) {
 		place := listingOf(r).Place
@@ -89,12 +97,10 @@ func (s *Server) failuresPart(r *http.Request) (templ.Component, error) {
 	defer cancel()
 	e, only := s.config.Engine, r.URL.Query().Get("processor")
 	var all []ui.Failures
-	for _, id := range withQuarantine(e.Status()) {
-		if only != "" && id != only {
-			continue
-		}
+	ids := slices.DeleteFunc(withQuarantine(s.editor.Status()), func(id string) bool { return only != "" && id != only })
+	for _, id := range ids {
 		groups, rest, err := e.Failures(id)
-		if err != nil {
+		if err := s.unlessElsewhere(engine.Quarantine(id), err); err != nil {
 			return nil, err
 		}
 		failures := ui.Failures{Processor: id, Rest: rest}
@@ -103,7 +109,15 @@ func (s *Server) failuresPart(r *http.Request) (templ.Component, error) {
 		}
 		all = append(all, failures)
 	}
-	return ui.FailuresPart(s.flow(), all), nil
+	var overview cluster.Overview
+	if node := s.config.Cluster; node != nil {
+		others := node.FailuresElsewhere(r.Context(), ids...)
+		overview = node.Overview()
+		for i := range all {
+			all[i] = all[i].Across(overview, others)
+		}
+	}
+	return ui.FailuresPart(s.flow(), overview, all), nil
 }
 
 // withQuarantine returns the processors that have FlowFiles in quarantine, also those that the flow no longer has.

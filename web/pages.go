@@ -59,6 +59,9 @@ func (s *Server) flow() ui.Flow {
 func (s *Server) render(w http.ResponseWriter, r *http.Request, status int, c templ.Component) {
 	// A shutdown ends every request's context, and templ would then answer 500.
 	ctx := ui.WithBasePath(context.WithoutCancel(r.Context()), s.base)
+	if s.config.Cluster != nil {
+		ctx = ui.WithCluster(ctx, s.config.Cluster.Glance())
+	}
 	templ.Handler(c, templ.WithStatus(status)).ServeHTTP(w, r.WithContext(ctx))
 }
 

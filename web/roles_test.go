@@ -26,7 +26,7 @@ var roles = []string{anyone, viewer, operator, administrator}
 
 // operationRoles has the least role of every operation in the OpenAPI document, by its id.
 var operationRoles = map[string][]string{
-	viewer: {"status", "live", "flow", "flow-file", "export", "types", "examples", "functions", "revisions", "revision", "datasets", "charts", "sparklines"},
+	viewer: {"status", "live", "flow", "flow-file", "export", "types", "examples", "functions", "revisions", "revision", "datasets", "charts", "sparklines", "cluster"},
 	operator: {
 		"start-flow", "stop-flow", "start-group", "stop-group", "start-processor", "stop-processor",
 		"sample", "upload", "replay", "drop-quarantine", "drop-orphans", "run-once", "cancel",
@@ -39,6 +39,7 @@ var operationRoles = map[string][]string{
 		"update-processors", "update-connections", "update-groups", "update-labels", "update-flow",
 		"open-example", "import", "import-report", "preview", "preview-test", "test-connection", "evaluate", "create-dataset", "clear-dataset", "delete-dataset",
 		"users", "add-user", "set-role", "reset-password", "delete-user", "tokens", "add-token", "revoke-token", "audit", "export-audit", "backup",
+		"drain-node", "resume-node", "remove-node", "rebalance",
 	},
 }
 
@@ -50,11 +51,13 @@ var pageRoles = map[string][]string{
 		"GET /parts/canvas/{id...}", "GET /parts/inspector/{id}", "GET /parts/service/{id}", "GET /parts/forms/flow/{id...}",
 		"GET /parts/forms/processors/{id}", "GET /parts/forms/connections/{id}", "GET /parts/forms/groups/{id}", "GET /parts/forms/labels/{id}",
 		"GET /metrics", "GET /overview", "GET /processors/{id}", "GET /connections/{id}",
+		"GET /cluster", "GET /parts/cluster", "GET /parts/outage", "GET /parts/connections/{id}/nodes",
 	},
 	operator: {
 		"GET /parts/sample/{id}", "GET /parts/connections/{id}", "GET /connections/{id}/flowfiles/{number}", "GET /quarantine", "GET /parts/quarantine",
 		"GET /processors/{id}/quarantine", "GET /parts/processors/{id}/quarantine", "GET /processors/{id}/quarantine/flowfiles/{number}",
 		"GET /provenance", "GET /parts/provenance", "GET /provenance/{id}", "GET /parts/lineage/{id}", "GET /parts/events/{id}",
+		"GET /parts/processors/{id}/quarantine/nodes",
 	},
 	administrator: {"GET /users", "GET /audit", "POST /parts/import"},
 }

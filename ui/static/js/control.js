@@ -2,6 +2,7 @@
 
 import { pathOf, send } from "./api.js";
 import { closest, findAll } from "./dom.js";
+import { here } from "./here.js";
 import { ask } from "./prompts.js";
 
 /** @typedef {import("./live.js").Processor} Processor */
@@ -24,7 +25,8 @@ export function showActions(root, { state, resumes }) {
  */
 export async function actOn(click, id) {
   const act = closest(click, "[data-act]")?.dataset.act;
-  const warning = "It is stopped at once, and the FlowFiles in its hands are queued again. What it has already done outside Weir is not undone.";
+  const warning = "It is stopped at once, and the FlowFiles in its hands are queued again. What it has already done outside Weir is not undone." +
+    (here && ` That is on ${here}. On the other nodes it is stopped as usual, so if it hangs there, cancel it there.`);
   if (act && (act !== "cancel" || (await ask("Cancel this processor's work?", warning, "Cancel its work")))) await send(`POST ${pathOf("processors", id)}/${act}`);
 }
 

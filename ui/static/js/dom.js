@@ -106,3 +106,18 @@ export function redraw(element, key, children) {
 export function press(buttons, isChosen) {
   for (const button of buttons) button.ariaPressed = String(isChosen(button));
 }
+
+/**
+ * Makes a node like a fresh one in place, which keeps the focus, and a click that is under way.
+ * @param {ChildNode} shown
+ * @param {ChildNode} fresh
+ */
+export function patch(shown, fresh) {
+  if (shown.isEqualNode(fresh)) return;
+  if (!(shown instanceof Element && fresh instanceof Element && shown.tagName === fresh.tagName)) return shown.replaceWith(fresh);
+  for (const name of shown.getAttributeNames()) if (!fresh.hasAttribute(name)) shown.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) shown.setAttribute(name, value);
+  const [old, wanted] = [[...shown.childNodes], [...fresh.childNodes]];
+  wanted.forEach((child, i) => (old[i] ? patch(old[i], child) : shown.append(child)));
+  for (const child of old.slice(wanted.length)) child.remove();
+}

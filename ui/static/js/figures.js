@@ -3,6 +3,7 @@
 import { find, make, setField } from "./dom.js";
 import { sentenceOf, whyWaiting } from "./findings.js";
 import { counted, exact, short, size } from "./format.js";
+import { here, messageOf } from "./here.js";
 import { status } from "./live.js";
 import { scene } from "./scene.js";
 
@@ -77,10 +78,13 @@ function showGroup({ element }) {
 function showQueue({ id, element, line }) {
   const queue = status.queues.get(id);
   if (!queue) return;
-  const { count, bytes, maxCount, maxBytes, full, expired, problem } = queue;
+  const { count, bytes, maxCount, maxBytes, full, crossing, expired, problem } = queue;
   setField(element, "count", short(count));
   const limits = [maxCount && counted(maxCount, "FlowFile"), maxBytes && size(maxBytes)].filter(Boolean).join(" or ");
-  const sentences = [`${counted(count, "FlowFile")} queued, ${size(bytes)}.`, limits && `It is full at ${limits}.`, expired && `${exact(expired)} expired.`];
+  const sentences = [
+    `${counted(count, "FlowFile")} queued, ${size(bytes)}.`, crossing && `${exact(crossing)} waiting to cross to their node.`,
+    limits && `It is full at ${limits}${here && ", of which each node has its share"}.`, expired && `${exact(expired)} expired.`,
+  ];
   const why = whyWaiting(id);
   element.title = problem || [...sentences, why && sentenceOf(why)].filter(Boolean).join(" ");
   element.classList.toggle("holding", count > 0);
@@ -108,7 +112,7 @@ function markBulletins() {
     const mark = node.querySelector(".bulletin") ?? node.appendChild(make("span", {}));
     marks.add(Object.assign(mark, {
       className: `bulletin${bulletins.some(({ level }) => level === "ERROR") ? " severe" : ""}`,
-      textContent: String(bulletins.length), title: bulletins.slice(0, 5).map(({ message }) => message).join("\n"),
+      textContent: String(bulletins.length), title: bulletins.slice(0, 5).map(messageOf).join("\n"),
     }));
   }
   for (const mark of old) if (!marks.has(mark)) mark.remove();

@@ -3,6 +3,7 @@
 import { can } from "./access.js";
 import { pathOf } from "./api.js";
 import { make, redraw } from "./dom.js";
+import { here } from "./here.js";
 import { status } from "./live.js";
 
 /** @typedef {import("./live.js").Finding} Finding */
@@ -14,23 +15,26 @@ import { status } from "./live.js";
 export const whyWaiting = (id) => status.findings.find(({ queue, behind, kind }) => behind?.includes(id) || (queue === id && kind !== "disk"));
 
 /**
- * A flow that is being built is stopped on purpose, so that counts only once a queue is full.
+ * A flow that is being built is stopped on purpose, so that counts only once a queue is full. Nor does the canvas nag about the replicas of NATS.
  * @param {Finding} finding
  */
-export const isTrouble = ({ severity, kind, behind = [] }) => severity === "error" || ["failing", "hanging", "quarantined"].includes(kind) ||
+export const isTrouble = ({ severity, kind, behind = [], nodes, processor }) => severity === "error" || ["failing", "hanging", "quarantined"].includes(kind) ||
+  (kind === "cluster" && Boolean(nodes ?? processor)) ||
   (severity === "warning" && behind.some((id) => status.queues.get(id)?.full));
 
 /**
  * A name keeps its letter case.
  * @param {Finding} finding
  */
-export const sentenceOf = ({ text }) => `${text.replace(/^(the|provenance) /, (word) => word.charAt(0).toUpperCase() + word.slice(1))}.`;
+export const sentenceOf = ({ text }) =>
+  `${text.replace(here ? /^(the|provenance|on|node|processor|connection|this|revision) / : /^(the|provenance) /, (word) => word.charAt(0).toUpperCase() + word.slice(1))}.`;
 
 /**
  * @param {Finding} finding
  * @returns {[string, string] | undefined} a label and an address
  */
-function rootOf({ kind, processor, queue }) {
+function rootOf({ kind, processor, queue, nodes }) {
+  if (kind === "cluster" && (nodes || !processor)) return ["Show the nodes", "cluster"];
   const owner = queue?.match(/^quarantine\/(.*)/s)?.[1];
   if (owner) return can.operate ? ["Open the quarantine", `${pathOf("processors", owner)}/quarantine`] : undefined;
   if (queue) return ["Open the queue", pathOf("connections", queue)];

@@ -6,6 +6,7 @@ import { actOn, showActions } from "./control.js";
 import { closest, debounced, find, setField } from "./dom.js";
 import { showBulletins } from "./feed.js";
 import { counted, short, size } from "./format.js";
+import { tellMissed } from "./here.js";
 import { status } from "./live.js";
 import { scene } from "./scene.js";
 import { onlyItem } from "./selection.js";
@@ -69,7 +70,7 @@ export async function refresh() {
 
 panel.addEventListener("click", async (event) => {
   if (closest(event, "[data-close]")) show("");
-  if (closest(event, "[data-replay]")) send(`POST ${pathOf("processors", selected)}/quarantine/replay`);
+  if (closest(event, "[data-replay]")) tellMissed(await send(`POST ${pathOf("processors", selected)}/quarantine/replay`));
   await actOn(event, selected);
 });
 

@@ -20,9 +20,9 @@ import { find } from "./dom.js";
  * @property {string} problem
  * @property {Record<string, number>} [counters]
  */
-/** @typedef {{count: number, bytes: number, maxCount: number, maxBytes: number, full: boolean, passed: number, expired: number, problem: string, orphaned: boolean}} Queue */
-/** @typedef {{id: number, time: string, level: string, processor: string, message: string}} Bulletin */
-/** @typedef {{severity: "error" | "warning" | "info", kind: string, processor?: string, queue?: string, text: string, behind?: string[]}} Finding */
+/** @typedef {{count: number, bytes: number, maxCount: number, maxBytes: number, full: boolean, crossing?: number, passed: number, expired: number, problem: string, orphaned: boolean}} Queue */
+/** @typedef {{id: number, time: string, level: string, processor: string, message: string, node?: string}} Bulletin */
+/** @typedef {{severity: "error" | "warning" | "info", kind: string, processor?: string, queue?: string, text: string, behind?: string[], nodes?: string[]}} Finding */
 /**
  * @typedef {object} Message
  * @property {"snapshot" | "change"} type

@@ -7,6 +7,7 @@ import { find, findAll, setField } from "./dom.js";
 import { showBulletins } from "./feed.js";
 import { showFindings, sentenceOf, whyWaiting } from "./findings.js";
 import { counted, rough, short, size } from "./format.js";
+import { here } from "./here.js";
 import { status } from "./live.js";
 import { followPage } from "./parts.js";
 import { sortable } from "./sorting.js";
@@ -75,12 +76,12 @@ function showTotals({ totals, disk, memory, findings }) {
   const quarantined = sum([...status.processors.values()].map((processor) => processor.quarantined));
   const { holder, free, ...parts } = disk;
   showTile("queued", short(sum(queues.map(({ count }) => count))), size(sum(queues.map(({ bytes }) => bytes))));
-  showTile("errors", short(totals.failed + totals.errors), "since the start");
+  showTile("errors", short(totals.failed + totals.errors), here ? "since each start" : "since the start");
   showTile("quarantined", short(quarantined), "", quarantined > 0);
-  showTile("disk", size(sum(Object.values(parts))), `${size(free)} free`, findings.some(({ kind }) => kind === "disk"));
+  showTile("disk", size(sum(Object.values(parts))), `${size(free)} free`, findings.some(({ kind, nodes }) => kind === "disk" && (nodes?.includes(here) ?? true)));
   showTile("memory", size(memory), "");
   find('[data-tile="disk"]').title = Object.entries(parts).map(([part, bytes]) => `${part}: ${size(bytes)}`).join("\n");
-  showFindings(find("#holder"), [holder]);
+  showFindings(find("#holder"), [here ? { ...holder, text: `on ${here}, ${holder.text}` } : holder]);
 }
 
 let sampled = -1;

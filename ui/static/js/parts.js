@@ -3,6 +3,7 @@
 import { part, send } from "./api.js";
 import { closest, find } from "./dom.js";
 import { counted } from "./format.js";
+import { here, tellMissed } from "./here.js";
 import { follow } from "./live.js";
 import { ask, tell } from "./prompts.js";
 import { showTimes } from "./times.js";
@@ -69,8 +70,9 @@ export function livePart(element, shown) {
  */
 export function report(done, answer) {
   const { count = 0, busy = 0 } = /** @type {{count?: number, busy?: number}} */ (JSON.parse(answer));
-  const spared = busy ? ` A processor has ${counted(busy, "more FlowFile")} in hand. Stop it to drop those too.` : "";
-  tell(done.replace("#", counted(count, "FlowFile")) + spared);
+  const spared = busy ? ` A processor has ${counted(busy, "more FlowFile")} in hand${here && ", or they are being sent to another node"}. Stop it to drop those too.` : "";
+  const sentences = done.replace("#", counted(count, "FlowFile")) + spared;
+  if (!tellMissed({ ok: true, text: answer }, sentences)) tell(sentences);
   document.dispatchEvent(new Event("requested"));
 }
 

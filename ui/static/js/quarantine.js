@@ -5,4 +5,7 @@ import { follow, status } from "./live.js";
 import { livePart } from "./parts.js";
 
 const refresh = livePart(find("#failures"));
-follow(({ revision }) => refresh([revision, [...status.processors.values()].filter(({ quarantined }) => quarantined).map(({ quarantined, failed }) => [quarantined, failed])]));
+follow(({ revision, findings }) => refresh([
+  revision, findings.flatMap(({ nodes = [] }) => nodes),
+  [...status.processors.values()].filter(({ quarantined }) => quarantined).map(({ quarantined, failed }) => [quarantined, failed]),
+]));
