@@ -3,7 +3,7 @@
 import { part } from "./api.js";
 import { showContent } from "./content.js";
 import { closest, find, findAll } from "./dom.js";
-import { follow } from "./live.js";
+import { follow, status } from "./live.js";
 import { livePart } from "./parts.js";
 import { showTimes } from "./times.js";
 
@@ -39,5 +39,5 @@ graph.addEventListener("click", (event) => {
 });
 
 const refresh = livePart(graph, mark);
-follow(({ totals }) => refresh(totals));
+follow(({ totals }) => refresh([totals, [...status.queues.values()].map(({ crossing }) => crossing)]));
 showStep();

@@ -27,4 +27,4 @@ const refresh = livePart(results, () => {
 });
 
 // Only the newest page can change.
-follow(({ totals }) => results.dataset.part === first && !first?.includes("before=") && refresh([totals, [...status.queues.values()].map(({ count }) => count)]));
+follow(({ totals }) => results.dataset.part === first && !first?.includes("before=") && refresh([totals, [...status.queues.values()].map(({ count, crossing }) => [count, crossing])]));
