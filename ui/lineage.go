@@ -122,6 +122,12 @@ func layOut(l repo.Lineage, focus uint64) graph {
 			add(&box{text: "More came of this", link: searchURL("parent", fmt.Sprint(e.ID)), parents: []*box{byID[e.ID]}}, nil)
 		}
 	}
+	g.spread(tracks)
+	return g
+}
+
+// spread gives each track the first lane that is free, from its parent's on.
+func (g *graph) spread(tracks []*track) {
 	var lanes [][]*track
 	for _, t := range tracks {
 		if len(t.first.parents) > 0 {
@@ -137,5 +143,4 @@ func layOut(l repo.Lineage, focus uint64) graph {
 		lanes[t.lane] = append(lanes[t.lane], t)
 		g.width, g.height = max(g.width, t.last.x()+boxWidth+graphMargin), max(g.height, t.last.y()+boxHeight+graphMargin)
 	}
-	return g
 }

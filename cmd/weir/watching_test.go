@@ -56,28 +56,31 @@ func (n *member) uploadMany(connection, content string, count int) {
 func (n *member) page(path string) string {
 	request := must(http.NewRequest(http.MethodGet, n.base+"/"+path, nil))
 	request.Header.Set("Authorization", "Bearer "+token)
-	response := must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		n.t.Fatal(err)
+	}
 	defer func() { _ = response.Body.Close() }()
 	return string(must(io.ReadAll(response.Body)))
 }
 
 func (n *member) awaitPage(path string, texts ...string) {
-	n.folder.t.Helper()
+	n.t.Helper()
 	for _, text := range texts {
-		await(n.folder.t, n.name+" has "+text+" in "+path, func() bool { return strings.Contains(n.page(path), text) })
+		await(n.t, n.name+" has "+text+" in "+path, func() bool { return strings.Contains(n.page(path), text) })
 	}
 }
 
 // affects checks how many FlowFiles a request reaches, and which nodes it misses.
 func (n *member) affects(line, want string) {
-	n.folder.t.Helper()
+	n.t.Helper()
 	var answer struct {
 		Count  int
 		Missed []cluster.Missed
 	}
 	method, path, _ := strings.Cut(line, " ")
 	if n.call(method, path, "", &answer); fmt.Sprint(answer.Count, answer.Missed) != want {
-		n.folder.t.Fatalf("%s gave %+v, want %s", line, answer, want)
+		n.t.Fatalf("%s gave %+v, want %s", line, answer, want)
 	}
 }
 
@@ -263,8 +266,16 @@ func TestAClusterIsWatchedAndRunFromTheBrowser(t *testing.T) {
 	b.sees("#outage|cannot be reached")
 	alder.uploadMany(balanced, goodPrice, 30)
 	b.do(chromedp.Navigate(alder.base + "/connections/" + balanced))
-	b.click("#listing nav a|waiting")
+	// What arrives above the listing moves it.
+	settled := func() {
+		for _, selector := range []string{"#findings li|NATS", "#spread li", "#charts[data-shown]"} {
+			b.sees(selector)
+		}
+	}
+	settled()
+	b.click("#listing nav a|waiting to cross to birch")
 	b.sees(`#listing [aria-current="true"]|waiting`)
+	settled()
 	b.screenshots("cluster-crossing")
 	b.click("#listing th a")
 	b.sees(".content .data|1")
