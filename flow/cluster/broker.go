@@ -25,6 +25,8 @@ const (
 	pingInterval = 2 * time.Second
 	// envelope is the part of a message that is kept free for headers.
 	envelope = 2 << 10
+	// unavailableCode is JetStream's for having no leader, which says nothing of what an earlier one has done.
+	unavailableCode jetstream.ErrorCode = 10008
 )
 
 // A broker is the connection to NATS, which comes and goes.
@@ -160,6 +162,12 @@ func (b *broker) explain(err error) error {
 		advice = "fails: " + plain(err)
 	}
 	return Unreachable{explained{"JetStream at " + b.servers + " " + advice, err}}
+}
+
+// isRefusal reports whether JetStream has answered that it has not done something.
+func isRefusal(err error) bool {
+	api, _ := errors.AsType[*jetstream.APIError](err)
+	return api != nil && api.ErrorCode != unavailableCode
 }
 
 type explained struct {

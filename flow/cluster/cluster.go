@@ -142,6 +142,9 @@ func (n *Node) Run(ctx context.Context) {
 // Name returns the node's name.
 func (n *Node) Name() string { return n.name }
 
+// sync returns once all that has been submitted is durable.
+func (n *Node) sync() error { return n.repo.Update(func(*repo.Commit) {}) }
+
 func newID() string { return rand.Text()[:16] }
 
 // encoded is for this package's own types, all of which can be written.

@@ -2,12 +2,14 @@ package cluster
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/weirflow/weir/flow/internal/bridge"
@@ -15,8 +17,8 @@ import (
 	"github.com/weirflow/weir/flowfile/repo"
 )
 
-// missingLimit is how long a run's objects are looked for. A replica that lags does not have them yet.
-const missingLimit = 2 * time.Minute
+// damageLimit is how long a run is tried that seems damaged. A replica that lags does not have its objects yet.
+const damageLimit = 2 * time.Minute
 
 // A delivery takes in the runs of one mailbox.
 type delivery struct {
@@ -25,9 +27,9 @@ type delivery struct {
 	// will has the receipts of the node that had the mailbox before, if that was drained.
 	will        map[string]receipts
 	isInherited bool
-	// isStuck says that the last run could not be taken, and missingSince since when its objects have not been found.
+	// isStuck says that the last run could not be taken, and damagedSince since when it has seemed damaged.
 	isStuck      bool
-	missingSince time.Time
+	damagedSince time.Time
 }
 
 func (d *delivery) inherit(ctx context.Context) error {
@@ -40,31 +42,43 @@ func (d *delivery) inherit(ctx context.Context) error {
 	return err
 }
 
-// take returns nil once a run's FlowFiles are durable on this node, whenever they became so.
+// take returns nil once a run's FlowFiles are durable on this node, or it is set aside as damaged.
 func (d *delivery) take(ctx context.Context, message []byte) error {
 	n := d.node
 	r, body, err := parseRun(message)
-	if err != nil {
-		return err
+	if err == nil {
+		err = d.takeRun(ctx, &r, body)
 	}
+	switch {
+	case !errors.Is(err, errMalformed) && !errors.Is(err, jetstream.ErrObjectNotFound) && !errors.Is(err, jetstream.ErrDigestMismatch):
+		d.damagedSince = time.Time{}
+	case d.damagedSince.IsZero():
+		d.damagedSince = time.Now()
+	case time.Since(d.damagedSince) > damageLimit:
+		// It would hold up all that follow for ever. Nobody reads that subject.
+		if _, err = n.broker.publish(ctx, &nats.Msg{Subject: n.broker.subject("runs", "damaged", d.box.token), Data: message}); err == nil {
+			d.damagedSince = time.Time{}
+			d.reportLoss(cmp.Or(r.From, "unknown"), cmp.Or(r.Queue, "a connection"))
+		}
+	}
+	return err
+}
+
+func (d *delivery) takeRun(ctx context.Context, r *run, body []byte) error {
+	n := d.node
 	had, err := loadReceipts(n.repo, d.box.address, r.Lane)
 	if err != nil {
 		return err
 	}
 	if had = had.joined(d.will[r.Lane]); !had.of(r.Span).covers(stretch{r.After, r.Last}) {
-		err = d.admit(ctx, &r, body, had)
-	}
-	if !errors.Is(err, jetstream.ErrObjectNotFound) {
-		d.missingSince = time.Time{}
-	} else if d.missingSince.IsZero() {
-		d.missingSince = time.Now()
-	} else if time.Since(d.missingSince) > missingLimit {
-		d.reportLoss(&r)
-		d.missingSince, err = time.Time{}, nil
+		err = d.admit(ctx, r, body, had)
+	} else {
+		// The receipt can be read even if its commit has failed.
+		err = n.sync()
 	}
 	if err == nil {
 		// What is left is swept.
-		_ = n.broker.discard(ctx, &r)
+		_ = n.broker.discard(ctx, r)
 	}
 	return err
 }
@@ -88,12 +102,12 @@ func (d *delivery) admit(ctx context.Context, r *run, inline []byte, had receipt
 	if err != nil {
 		return err
 	}
-	queue, now, detail := n.repo.Queue(r.Queue), time.Now(), bridge.Arrival{Node: r.From, Queue: r.Queue}.String()
+	queueOf, now, detail := n.arrivals(r.Queue), time.Now(), bridge.Arrival{Node: r.From, Queue: r.Queue}.String()
 	ticket, err := n.repo.Submit(func(c *repo.Commit) {
 		c.Expect(len(passengers))
 		for _, p := range passengers {
 			event := c.Record(repo.Event{Type: repo.Receive, Time: now, Detail: detail, FlowFile: p.file})
-			c.Add(queue, repo.Entry{FlowFile: p.file, Queued: now, Event: event})
+			c.Add(queueOf(&p.file), repo.Entry{FlowFile: p.file, Queued: now, Event: event})
 			if p.progress != nil {
 				c.SetState(bridge.StateScope(r.Processor), p.file.Get(flowfile.UUID), p.progress)
 			}
@@ -106,13 +120,28 @@ func (d *delivery) admit(ctx context.Context, r *run, inline []byte, had receipt
 	n.local.Moved(r.Queue)
 	// A node that was removed has left no receipts.
 	if !r.Opens && r.After > receipt.highest() && (!d.isInherited || receipt.Stretches != nil) {
-		d.reportLoss(r)
+		d.reportLoss(r.From, r.Queue)
 	}
 	return n.repo.Wait(ticket)
 }
 
-func (d *delivery) reportLoss(r *run) {
-	d.node.problems.set("loss "+r.From+" "+r.Queue, fmt.Errorf(
+// arrivals returns where each FlowFile for a queue goes. One whose partition has changed hands on its way is sent on.
+func (n *Node) arrivals(name string) func(*flowfile.FlowFile) *repo.Queue {
+	queue, l := n.repo.Queue(name), linkOf(n.engine.Plan(), name)
+	if l == nil || !isPartitioned(l) {
+		return func(*flowfile.FlowFile) *repo.Queue { return queue }
+	}
+	outbox, owners := n.repo.Queue(bridge.Outbox+name), n.roster.get().Value.Owners
+	return func(f *flowfile.FlowFile) *repo.Queue {
+		if owner := owners[partitionIn(l, f)]; owner != "" && owner != n.name {
+			return outbox
+		}
+		return queue
+	}
+}
+
+func (d *delivery) reportLoss(from, queue string) {
+	d.node.problems.set("loss "+from+" "+queue, fmt.Errorf(
 		"FlowFiles that node %s sent into %s are missing, because NATS or this data folder has lost data; replay them from the provenance of %[1]s, "+
-			"and see that NATS has sync_interval: always and three replicas", r.From, r.Queue))
+			"and see that NATS has sync_interval: always and three replicas", from, queue))
 }

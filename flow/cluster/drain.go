@@ -78,7 +78,10 @@ func (n *Node) Remove(ctx context.Context, name string) error {
 			return refusalf("Node %s is up. Drain it and stop it first.", name)
 		}
 		heir, err := n.heirOf(r, name)
-		if err != nil && m.State != Drained {
+		if m.State == Draining {
+			// That one has its partitions already.
+			heir = m.Heir
+		} else if err != nil && m.State != Drained {
 			return err
 		}
 		r.remove(name, heir)
@@ -112,21 +115,31 @@ func (r *router) drain(ctx context.Context) error {
 	if m.State == Drained {
 		heir = members.Former[m.Address].Heir
 	}
-	isDone := n.lease.current() == nil
 	for _, q := range n.repo.Queues() {
-		if isEmpty(q) || strings.HasPrefix(q.Name(), bridge.Unsent) {
-			continue
-		}
-		if isDone = false; !bridge.IsOnItsWay(q.Name()) {
+		if !isEmpty(q) && !bridge.IsOnItsWay(q.Name()) && !strings.HasPrefix(q.Name(), bridge.Unsent) {
 			if err := r.handOver(ctx, q, members.Members[heir].Address); err != nil {
 				return err
 			}
 		}
 	}
-	if !isDone || m.State == Drained {
+	if m.State == Drained || n.lease.current() != nil || !n.holdsNothing() {
 		return nil
 	}
 	return n.leave(ctx)
+}
+
+// holdsNothing can be trusted while FlowFiles move from queue to queue: each move counts as one that has passed.
+func (n *Node) holdsNothing() bool {
+	var passed [2]int64
+	for look := range passed {
+		for _, q := range n.repo.Queues() {
+			if !isEmpty(q) && !strings.HasPrefix(q.Name(), bridge.Unsent) {
+				return false
+			}
+			passed[look] += q.Passed()
+		}
+	}
+	return passed[0] == passed[1]
 }
 
 func (r *router) handOver(ctx context.Context, q *repo.Queue, heir string) error {
@@ -148,7 +161,7 @@ func (r *router) handOver(ctx context.Context, q *repo.Queue, heir string) error
 // leave gives the heir this node's mailboxes, with the receipts that tell it what is a repeat.
 func (n *Node) leave(ctx context.Context) error {
 	// What has been sent must not come back after a crash.
-	if err := n.repo.Update(func(*repo.Commit) {}); err != nil {
+	if err := n.sync(); err != nil {
 		return err
 	}
 	before := n.roster.get()

@@ -28,7 +28,7 @@ func (r *router) keepHouse(ctx context.Context) {
 		if n.local.Pause(n.isLeaving()); n.isLeaving() {
 			pause = drainInterval
 		}
-		err := errors.Join(n.local.Tidy(), r.tendLanes(ctx), n.followPrimary(), r.drain(ctx))
+		err := errors.Join(n.local.Tidy(), r.tendLanes(ctx), n.followPrimary(), r.followPartitions(), r.drain(ctx))
 		if ctx.Err() == nil {
 			n.problems.set("chores", err)
 		}
@@ -93,6 +93,22 @@ func (n *Node) followPrimary() (err error) {
 	for _, l := range n.engine.Plan().Links {
 		if q := n.repo.Queue(l.ID); l.To.Definition.PrimaryOnly && !isEmpty(q) {
 			err = errors.Join(err, n.move(q, bridge.Outbox+l.ID))
+		}
+	}
+	return err
+}
+
+// followPartitions has what waits here sorted again, once this node has lost a partition.
+func (r *router) followPartitions() (err error) {
+	n := r.node
+	owners, hasLost := n.roster.get().Value.Owners, false
+	for partition, owner := range r.owners {
+		hasLost = hasLost || owner == n.name && owners[partition] != n.name
+	}
+	r.owners = owners
+	for _, l := range n.engine.Plan().Links {
+		if hasLost && isPartitioned(l) {
+			err = errors.Join(err, n.move(n.repo.Queue(l.ID), bridge.Outbox+l.ID))
 		}
 	}
 	return err

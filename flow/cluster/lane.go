@@ -1,17 +1,13 @@
 package cluster
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"sync/atomic"
 	"time"
-
-	"github.com/nats-io/nats.go"
 
 	"github.com/weirflow/weir/flow"
 	"github.com/weirflow/weir/flow/internal/bridge"
@@ -27,6 +23,7 @@ const (
 	headerSize    = 4 << 10
 	// publishLimit allows for a disk that is busy.
 	publishLimit = 2 * requestLimit
+	longestPause = 8 * time.Second
 )
 
 // A ledger is what a lane stores. An entry is known to the other end by its span and its number in the lane's queue.
@@ -115,15 +112,19 @@ func (l *lane) allowance() (room, error) {
 }
 
 func (l *lane) run(ctx context.Context) {
-	for working := time.Now(); ctx.Err() == nil; {
+	for working, pause := time.Now(), retryPause; ctx.Err() == nil; {
 		sent, err := l.step(ctx)
 		if err == nil {
-			working = time.Now()
+			working, pause = time.Now(), retryPause
 			l.trouble.Store(nil)
 		} else if time.Since(working) > retryPause {
 			l.trouble.Store(&err)
 		}
-		if err != nil {
+		if isRefusal(err) {
+			// NATS is full, and each try may be a long upload.
+			wait(ctx, pause, nil)
+			pause = min(2*pause, longestPause)
+		} else if err != nil {
 			wait(ctx, retryPause, nil)
 		} else if !sent {
 			wait(ctx, time.Hour, l.wake)
@@ -144,7 +145,7 @@ func (l *lane) step(ctx context.Context) (sent bool, err error) {
 	}
 	// A number that is not durable could be given out again.
 	if ready, _ := l.queue.Ready(time.Now(), true); !ready {
-		if err := n.repo.Update(func(*repo.Commit) {}); err != nil {
+		if err := n.sync(); err != nil {
 			return false, err
 		}
 	}
@@ -170,116 +171,6 @@ func (l *lane) divert(e *repo.Entry, to *repo.Queue) error {
 	_, err := l.node.repo.Submit(func(c *repo.Commit) {
 		c.Remove(e)
 		c.Add(to, *e)
-	})
-	return err
-}
-
-// A batch is a run on the sender's side.
-type batch struct {
-	run
-	entries    []*repo.Entry
-	passengers []passenger
-	// size is no less than that of the body, and content counts only the FlowFiles' own bytes.
-	size, content int64
-	isInline      bool
-}
-
-// board takes entries of one span, for one message if the first fits into that, and else for one object or so.
-func (l *lane) board(allowed room) (*batch, error) {
-	n, now := l.node, time.Now()
-	b := &batch{run: run{Format: format, From: n.name, Lane: l.id, Queue: l.Queue}}
-	var progress map[string][]byte
-	if link := linkOf(n.engine.Plan(), l.Queue); link != nil && n.isLeaving() && !link.To.Definition.PrimaryOnly {
-		var err error
-		b.Processor = link.To.Definition.ID
-		if progress, err = n.repo.States(bridge.StateScope(b.Processor)); err != nil {
-			return nil, err
-		}
-	}
-	most, end := int64(min(n.broker.payload(), maxInline)-headerSize), uint64(math.MaxUint64)
-	for len(b.entries) < maxPassengers && !allowed.less(int64(len(b.entries)), b.content).none() {
-		e := l.queue.Take(now, true)
-		if e == nil {
-			break
-		} else if e.Number() <= l.ledger.Sent {
-			// It could not be read at its turn, and would now pass for a repeat.
-			l.wake.ring()
-			if err := l.divert(e, l.queue); err != nil {
-				n.repo.Return(b.entries...)
-				return nil, err
-			}
-			continue
-		}
-		p := passenger{e.Number(), e.FlowFile, progress[e.FlowFile.Get(flowfile.UUID)]}
-		size := p.size()
-		if len(b.entries) == 0 {
-			if end, b.isInline = l.begin(&b.run, e.Number()), size <= most; !b.isInline {
-				most = partSize - 1
-			}
-		} else if b.size+size > most || e.Number() > end {
-			n.repo.Return(e)
-			break
-		}
-		b.entries, b.passengers = append(b.entries, e), append(b.passengers, p)
-		b.size, b.content, b.Last, b.Count = b.size+size, b.content+e.FlowFile.Content.Size, e.Number(), b.Count+1
-	}
-	return b, nil
-}
-
-// begin places a run in the span of its first entry, and returns the last number of that span.
-func (l *lane) begin(r *run, first uint64) (end uint64) {
-	spans := l.ledger.Spans
-	for len(spans) > 1 && spans[1].After < first {
-		spans = spans[1:]
-	}
-	l.ledger.Spans = spans
-	r.Span, r.After, r.Opens = spans[0].ID, max(l.ledger.Sent, spans[0].After), l.ledger.Sent <= spans[0].After
-	if len(spans) > 1 {
-		return spans[1].After
-	}
-	return math.MaxUint64
-}
-
-func (l *lane) publish(ctx context.Context, b *batch) (err error) {
-	n, box := l.node, mailboxOf(l.Lane)
-	write := func(to io.Writer) (err error) {
-		b.Checksum, err = writeBody(to, n.repo.Content(), b.passengers)
-		return err
-	}
-	var body bytes.Buffer
-	if b.isInline {
-		body.Grow(int(b.size) + headerSize)
-		err = write(&body)
-	} else {
-		err = n.broker.upload(ctx, box, &b.run, write)
-	}
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, publishLimit)
-	defer cancel()
-	_, err = n.broker.publish(ctx, &nats.Msg{Subject: n.broker.subject("runs", box.String()), Data: b.message(body.Bytes())})
-	return err
-}
-
-// confirm ends the lives of a run's FlowFiles on this node.
-func (l *lane) confirm(b *batch) error {
-	n, now := l.node, time.Now()
-	l.credit.sent(flight{room{int64(b.Count), b.content}, b.Last, now})
-	l.ledger.Sent = b.Last
-	r := n.roster.get().Value
-	name, _ := r.readerOf(l.Address)
-	detail := bridge.Departure{Node: name, Queue: l.Queue}.String()
-	_, err := n.repo.Submit(func(c *repo.Commit) {
-		c.Expect(len(b.entries))
-		for i, e := range b.entries {
-			c.Remove(e)
-			c.Record(repo.Event{Type: repo.Send, Time: now, Detail: detail, Parents: []uint64{e.Event}, FlowFile: e.FlowFile})
-			if b.passengers[i].progress != nil {
-				c.SetState(bridge.StateScope(b.Processor), e.FlowFile.Get(flowfile.UUID), nil)
-			}
-		}
-		l.store(c)
 	})
 	return err
 }

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -10,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -18,6 +21,7 @@ import (
 	"github.com/weirflow/weir/flow/internal/bridge"
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/content"
+	"github.com/weirflow/weir/flowfile/disk"
 )
 
 func (r rig) laneTo(other rig) *lane {
@@ -113,14 +117,15 @@ func TestAFullStreamKeepsFlowFilesOnTheSender(t *testing.T) {
 	l := a.laneTo(b)
 	a.add(l.queue, "1")
 	a.sendAll(l)
-	a.add(l.queue, "2")
-	if _, err := l.step(t.Context()); err == nil || !strings.Contains(err.Error(), "maximum messages") {
-		t.Errorf("sending gave %v", err)
+	large := strings.Repeat("x", 1<<20)
+	a.add(l.queue, large)
+	if _, err := l.step(t.Context()); err == nil || !strings.Contains(err.Error(), "maximum messages") || a.stored("OBJ_weir_content") > 0 {
+		t.Errorf("sending gave %v, and left %d messages of objects", err, a.stored("OBJ_weir_content"))
 	}
 	b.awaitMail()
 	a.sendAll(l)
-	if b.awaitMail(); b.contents(connection) != "1 2" {
-		t.Errorf("%q has arrived", b.contents(connection))
+	if b.awaitMail(); b.contents(connection) != "1 "+large {
+		t.Errorf("%.80q has arrived", b.contents(connection))
 	}
 	config.Discard = jetstream.DiscardOld
 	must(a.broker.js.UpdateStream(t.Context(), config))
@@ -211,5 +216,75 @@ func TestABodyKeepsEveryValueAndShowsDamage(t *testing.T) {
 		if _, err := readBody(&body, &header, r.repo, "b", func(uint64) bool { return true }); err == nil {
 			t.Fatal("a flipped bit went unnoticed")
 		}
+	}
+}
+
+// A failingDisk fails every sync of content once it is told to.
+type failingDisk struct {
+	disk.OS
+	fails *atomic.Bool
+}
+
+type failingFile struct {
+	disk.File
+	fails *atomic.Bool
+}
+
+func (d failingDisk) Create(path string) (disk.File, error) {
+	f, err := d.OS.Create(path)
+	return failingFile{f, d.fails}, err
+}
+
+func (f failingFile) Sync() error {
+	if f.fails.Load() {
+		return syscall.EIO
+	}
+	return f.File.Sync()
+}
+
+// mail returns the first message that waits for a node, and a delivery for it.
+func (r rig) mail() ([]byte, *delivery) {
+	m, _ := r.self()
+	box := mailboxOf(bridge.Lane{Address: m.Address, Queue: connection})
+	first := must(r.broker.streams.Load().runs.GetMsg(r.t.Context(), 1, jetstream.WithGetMsgSubject(r.broker.subject("runs", box.String()))))
+	return first.Data, &delivery{node: r.Node, box: box}
+}
+
+func TestARunWhoseCommitFailsIsNeverAcknowledged(t *testing.T) {
+	url, fails := startNATS(t), new(atomic.Bool)
+	a, b := newRig(t, url, "a"), newRigOn(t, url, "b", failingDisk{fails: fails})
+	l := a.laneTo(b)
+	a.add(l.queue, "1")
+	a.sendAll(l)
+	fails.Store(true)
+	message, d := b.mail()
+	for try := range 2 {
+		if err := d.take(t.Context(), message); !errors.Is(err, syscall.EIO) {
+			t.Errorf("try %d gave %v", try, err)
+		}
+	}
+}
+
+func TestADamagedRunIsSetAsideAfterAWhile(t *testing.T) {
+	url := startNATS(t)
+	a, b := newRig(t, url, "a"), newRig(t, url, "b")
+	l := a.laneTo(b)
+	a.add(l.queue, "1", strings.Repeat("x", 1<<20))
+	a.sendAll(l)
+	inline, d := b.mail()
+	inline[0]++
+	must(0, a.broker.streams.Load().content.Purge(t.Context()))
+	for _, message := range [][]byte{inline, inline[:3], must(a.broker.streams.Load().runs.GetMsg(t.Context(), 2)).Data} {
+		before := a.stored("weir_runs")
+		if err := d.take(t.Context(), message); err == nil {
+			t.Error("it was given up at once")
+		}
+		d.damagedSince = d.damagedSince.Add(-damageLimit)
+		if err := d.take(t.Context(), message); err != nil || a.stored("weir_runs") != before+1 || b.contents(connection) != "" {
+			t.Errorf("the second try gave %v, and %q has arrived", err, b.contents(connection))
+		}
+	}
+	if problems := fmt.Sprint(b.problems.except("")); !strings.Contains(problems, "node a sent into in->out are missing") {
+		t.Errorf("the problems are %s", problems)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/weirflow/weir/flow"
 	"github.com/weirflow/weir/flow/engine"
 	"github.com/weirflow/weir/flowfile"
+	"github.com/weirflow/weir/flowfile/disk"
 	"github.com/weirflow/weir/flowfile/repo"
 	"github.com/weirflow/weir/processors"
 	"github.com/weirflow/weir/processors/route"
@@ -65,17 +66,25 @@ type rig struct {
 	t *testing.T
 }
 
-func newRig(t *testing.T, url, name string) rig {
-	r := must(repo.Open(t.TempDir(), repo.Options{}))
-	t.Cleanup(func() { must(0, r.Close()) })
-	e := engine.New(r, engine.Options{MinFree: 1})
-	n := must(Open(r, e, Config{Servers: url, Node: name}))
+func newRig(t *testing.T, url, name string) rig { return newRigOn(t, url, name, disk.OS{}) }
+
+func newRigOn(t *testing.T, url, name string, fs disk.FS) rig {
+	r := must(repo.Open(t.TempDir(), repo.Options{FS: fs}))
+	t.Cleanup(func() { _ = r.Close() })
+	n := rig{must(Open(r, engine.New(r, engine.Options{MinFree: 1}), Config{Servers: url, Node: name})), t}
 	t.Cleanup(n.broker.conn.Close)
-	const text = "version: 1\nprocessors: {in: {type: Funnel}, out: {type: Funnel}}\nconnections: [{from: in, to: out, loadBalance: roundRobin}]"
-	must(0, e.Load(must(flow.Load("", []byte(text), processors.NewRegistry(route.Funnel()), nil))))
+	n.balance("roundRobin")
 	await(t, "the streams are there", func() bool { return n.broker.setUp(t.Context()) == nil })
 	must(0, n.takeSeat(t.Context()))
-	return rig{n, t}
+	return n
+}
+
+func (r rig) load(text string) {
+	must(0, r.engine.Load(must(flow.Load("", []byte("version: 1\nprocessors: "+text), processors.NewRegistry(route.Funnel()), nil))))
+}
+
+func (r rig) balance(how string) {
+	r.load("{in: {type: Funnel}, out: {type: Funnel}}\nconnections: [{from: in, to: out, loadBalance: " + how + "}]")
 }
 
 const connection = "in->out"
@@ -111,7 +120,7 @@ func (r rig) add(q *repo.Queue, contents ...string) {
 // contents lists what a queue holds, with spaces between.
 func (r rig) contents(queue string) string {
 	var all []string
-	must(0, r.repo.Update(func(*repo.Commit) {}))
+	must(0, r.sync())
 	for e, err := range r.repo.Queue(queue).All() {
 		content := must(r.repo.Content().Read(must(e, err).FlowFile.Content))
 		all = append(all, string(must(io.ReadAll(content))))

@@ -6,6 +6,10 @@ import (
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/weirflow/weir/flow"
+	"github.com/weirflow/weir/flow/internal/bridge"
+	"github.com/weirflow/weir/flowfile"
 )
 
 const (
@@ -16,6 +20,15 @@ const (
 )
 
 func partitionOf(value string) int { return int(xxhash.Sum64String(value) % partitions) }
+
+func isPartitioned(l *flow.Link) bool { return bridge.Crosses(l) && !bridge.IsShared(l) }
+
+func partitionIn(l *flow.Link, f *flowfile.FlowFile) int {
+	if l.LoadBalance.Strategy == flow.ByAttribute {
+		return partitionOf(f.Get(l.LoadBalance.Attribute))
+	}
+	return singlePartition
+}
 
 // State says whether a node takes work.
 type State string

@@ -7,11 +7,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weirflow/weir/flow"
 	"github.com/weirflow/weir/flow/internal/bridge"
 	"github.com/weirflow/weir/flowfile/repo"
 )
 
-// membership is an engine's part in a cluster. It is guarded by the engine's lock.
+// membership is an engine's part in a cluster. It is guarded by the engine's lock, but for joined, which is set before all else.
 type membership struct {
 	joined, paused bool
 	// term is nil unless this node is the primary.
@@ -73,6 +74,17 @@ func readable(queues ...*repo.Queue) (count, bytes int64) {
 		count, bytes = count+c, bytes+b
 	}
 	return count, bytes
+}
+
+// rebalanceBacklog has a connection's new load balancing apply to what is queued already. The caller holds loading.
+func (e *Engine) rebalanceBacklog(plan *flow.Plan) {
+	for _, next := range plan.Links {
+		if l, err := e.findLink(next.ID); err == nil && e.cluster.joined && bridge.Crosses(next) && l.LoadBalance != next.LoadBalance {
+			outbox := e.repo.Queue(bridge.Outbox + l.ID)
+			// What cannot be moved is processed here.
+			_, _, _ = e.takeOut(l.queue, Selection{}, nil, func(c *repo.Commit, entry *repo.Entry) { c.Add(outbox, *entry) })
+		}
+	}
 }
 
 // emptyOldOutboxes returns to its connection what was to cross under an earlier flow, or in a cluster. The caller holds loading.

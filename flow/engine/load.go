@@ -32,7 +32,10 @@ func (e *Engine) LoadIf(plan *flow.Plan, approve func() error) error {
 		return err
 	}
 	touched := e.quiesce(plan)
-	if err := e.resume(touched, plan, remembered, approve()); err != nil {
+	if err = approve(); err == nil {
+		e.rebalanceBacklog(plan)
+	}
+	if err := e.resume(touched, plan, remembered, err); err != nil {
 		return err
 	}
 	if err := e.emptyOldOutboxes(); err != nil {
@@ -91,7 +94,7 @@ func (e *Engine) quiesce(plan *flow.Plan) (touched []*node) {
 func sameStep(a, b *flow.Step) bool {
 	sameLink := func(a, b *flow.Link) bool {
 		return a.ID == b.ID && a.To.Definition.ID == b.To.Definition.ID && a.InLoop() == b.InLoop() &&
-			slices.Equal(a.Relationships, b.Relationships) && bridge.Crosses(a) == bridge.Crosses(b)
+			slices.Equal(a.Relationships, b.Relationships) && bridge.Crosses(a) == bridge.Crosses(b) && a.LoadBalance == b.LoadBalance
 	}
 	first, second := a.Schedule, b.Schedule
 	first.Every, second.Every = nil, nil

@@ -148,7 +148,7 @@ func (e *Engine) replay(processor string, which Selection, detail string, conten
 		if content != nil {
 			f.Content = *content
 		}
-		requeue(c, input, repo.Event{Processor: processor, Detail: detail, Parents: []uint64{entry.Event}, FlowFile: f})
+		requeue(c, input.queue, repo.Event{Processor: processor, Detail: detail, Parents: []uint64{entry.Event}, FlowFile: f})
 	})
 	return moved, err
 }
@@ -167,12 +167,12 @@ func (e *Engine) inputOf(processor string) (*link, error) {
 }
 
 // requeue records a replay, and queues its FlowFile without what is left of its failure. It returns the event's ID.
-func requeue(c *repo.Commit, l *link, replay repo.Event) uint64 {
+func requeue(c *repo.Commit, q *repo.Queue, replay repo.Event) uint64 {
 	f := &replay.FlowFile
 	replay.Type, replay.Time, f.Attributes = repo.Replay, time.Now(), f.Attributes.Without(flowfile.Failure)
 	// It would otherwise expire at once in a queue with a time limit.
 	f.Created = replay.Time
 	id := c.Record(replay)
-	c.Add(l.queue, repo.Entry{FlowFile: *f, Queued: replay.Time, Event: id})
+	c.Add(q, repo.Entry{FlowFile: *f, Queued: replay.Time, Event: id})
 	return id
 }

@@ -20,6 +20,9 @@ type Rerun struct {
 	// Inputs are the events that have those FlowFiles.
 	Inputs      []repo.Event
 	Connections []string
+
+	// isPassedOn says that they have not been in those connections, and so have yet to be balanced.
+	isPassedOn bool
 }
 
 // RerunOf says how an event is replayed. Its step is given its input again; where that step is the
@@ -35,9 +38,9 @@ func (e *Engine) RerunOf(id uint64) (Rerun, error) {
 	case err != nil:
 		return rerun, err
 	case len(inputs) == 0:
-		rerun = Rerun{[]repo.Event{origin}, e.outputsOf(origin)}
+		rerun = Rerun{[]repo.Event{origin}, e.outputsOf(origin), true}
 	case event.Processor == "" && event.Type == repo.Send:
-		rerun = Rerun{inputs, e.outputsOf(event)}
+		rerun = Rerun{inputs, e.outputsOf(event), true}
 	default:
 		rerun.Inputs = inputs
 		if l, err := e.inputOf(event.Processor); err == nil {
@@ -132,10 +135,14 @@ func (e *Engine) ReplayEvent(id uint64, user string) (events []uint64, err error
 	}
 	err = e.repo.Update(func(c *repo.Commit) {
 		for _, l := range links {
+			q := l.queue
+			if rerun.isPassedOn {
+				q = l.entrance()
+			}
 			for _, input := range rerun.Inputs {
 				f := input.FlowFile
 				f.Set(flowfile.UUID, uuid.NewString())
-				events = append(events, requeue(c, l, repo.Event{
+				events = append(events, requeue(c, q, repo.Event{
 					Processor: l.to.id, Detail: fmt.Sprintf("of event %d%s", id, by(user)), Parents: []uint64{input.ID}, FlowFile: f,
 				}))
 			}

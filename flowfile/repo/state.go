@@ -74,6 +74,23 @@ func (r *Repo) States(scope string) (map[string][]byte, error) {
 	return values, err
 }
 
+// HasStates reports whether a scope may have a value. It is quicker than looking for many that are not there.
+func (r *Repo) HasStates(scope string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for key := range r.unwritten {
+		if key.scope == scope {
+			return true
+		}
+	}
+	var first []byte
+	err := r.viewScope(scope, func(b *bolt.Bucket) error {
+		first, _ = b.Cursor().First()
+		return nil
+	})
+	return first != nil || err != nil
+}
+
 func (r *Repo) viewScope(scope string, view func(*bolt.Bucket) error) error {
 	err := r.db.view(func(tx *bolt.Tx) error {
 		if b := tx.Bucket([]byte(stateBucket)).Bucket([]byte(scope)); b != nil {
