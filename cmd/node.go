@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -92,12 +93,16 @@ func (a *app) join(ctx context.Context, node *cluster.Node, server *web.Server, 
 	} else if len(o.params) > 0 {
 		return nil, errors.New("in a cluster, --param goes with the --flow that seeds it; change a parameter in the editor, where it changes for every node")
 	}
+	hasSecrets := slices.ContainsFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, secretVariable("")) })
 	sow := func() error {
 		isTaken, err := server.Seed(seed)
-		if isTaken {
-			seed.Flow = nil
-		} else if err == nil && seed.Flow != nil {
-			log.Warn("the cluster's own flow and parameters are used; add --replace to load " + offered + " on every node instead")
+		switch {
+		case isTaken:
+			seed.Flow, hasSecrets = nil, false
+		case err == nil && seed.Flow != nil:
+			log.Warn("the cluster's own flow, parameters and secrets are used; add --replace to load " + offered + " on every node instead")
+		case err == nil && hasSecrets:
+			log.Warn("the cluster's own secrets are used, and not those in the environment; change one in the editor, or with --flow and --replace")
 		}
 		return err
 	}
@@ -111,6 +116,12 @@ func (a *app) join(ctx context.Context, node *cluster.Node, server *web.Server, 
 	}
 	if joined && err == nil || err != nil && !isPassing(err) {
 		return nil, err
+	}
+	// A slip in the file must not stop the server hours later.
+	if seed.Flow != nil && (seed.Replace || server.Flow() == nil) {
+		if _, err := seed.Flow(); err != nil {
+			return nil, err
+		}
 	}
 	return func(ctx context.Context) error {
 		for ready := node.Joined(); ; time.Sleep(time.Second) {

@@ -19,17 +19,20 @@ type Seed struct {
 
 // Seed catches up with the cluster, and reports whether that has taken the seed's flow. It can be called again after an error.
 func (s *Server) Seed(seed Seed) (isTaken bool, err error) {
-	if err := s.editor.CatchUp(); err != nil {
-		return false, err
-	}
-	if before := s.editor.Revision(); seed.Flow != nil && (before == 0 || seed.Replace) {
-		d, err := seed.Flow()
-		if err != nil {
+	for !isTaken {
+		if err := s.editor.CatchUp(); err != nil {
 			return false, err
 		}
-		err = s.load(before, d, seed.Summary, true)
+		before := s.editor.Revision()
+		if seed.Flow == nil || before > 0 && !seed.Replace {
+			break
+		}
+		d, err := seed.Flow()
+		if err == nil {
+			err = s.load(before, d, seed.Summary, true)
+		}
 		// Of nodes that start together, one is first.
-		if _, isLate := errors.AsType[editor.Conflict](err); err != nil && (!isLate || seed.Replace) {
+		if _, isLate := errors.AsType[editor.Conflict](err); err != nil && !isLate {
 			return false, err
 		}
 		isTaken = err == nil
@@ -37,5 +40,5 @@ func (s *Server) Seed(seed Seed) (isTaken bool, err error) {
 	if seed.Start {
 		return isTaken, s.editor.StartFresh()
 	}
-	return isTaken, s.editor.CatchUp()
+	return isTaken, nil
 }

@@ -89,7 +89,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	ed, err := editor.Open(config.Repo, config.Engine, config.Registry, config.Cluster)
+	ed, err := editor.Open(config.Repo, config.Engine, config.Registry, config.Cluster, config.Log)
 	if err != nil {
 		return nil, err
 	}

@@ -189,10 +189,16 @@ connections: [{from: make, to: work, loadBalance: roundRobin}]`, count, slow.URL
 
 // BenchmarkTakeover times from the kill of the primary until another has committed with its state.
 func BenchmarkTakeover(b *testing.B) {
+	b.Run("alone", func(b *testing.B) { takeover(b, false) })
+	b.Run("with-the-NATS-leader", func(b *testing.B) { takeover(b, true) })
+}
+
+func takeover(b *testing.B, withLeader bool) {
 	f, all := serialFolder(b), figures{}
 	f.write("flow.yaml", numberingFlow)
 	f.feed()
-	nodes := f.cluster(f.nats(3, ""), "a", "b", "c")
+	servers := f.nats(3, "")
+	nodes := f.cluster(servers, "a", "b", "c")
 	for b.Loop() {
 		primary, others := awaitPrimary(b, nodes...)
 		read := func() (sum int64) {
@@ -202,10 +208,16 @@ func BenchmarkTakeover(b *testing.B) {
 			return sum
 		}
 		await(b, "the primary works", func() bool { return primary.sees(primary).Processors["read"].Out > 0 })
-		before, start := read(), time.Now()
-		primary.stop(syscall.SIGKILL, -1)
+		before, leader, start := read(), leaderOf(servers, "weir_control"), time.Now()
+		if primary.stop(syscall.SIGKILL, -1); withLeader {
+			leader.kill()
+		}
 		await(b, "another has taken over", func() bool { return read() > before })
 		all.add("peak-seconds", time.Since(start).Seconds())
+		if withLeader {
+			leader.start()
+			leader.awaitHealth()
+		}
 		primary.restart()
 	}
 	all.report(b)

@@ -119,13 +119,15 @@ func TestEditsStartsAndStopsReachEveryNodeAlsoOneThatWasDown(t *testing.T) {
 	await(t, "a has the undo", func() bool { return strings.Contains(a.page("/api/v1/flow.yaml"), "name: First") })
 
 	// With the processor stopped everywhere, all take their turns. Turning the balancing off loses none.
-	a.upload("source->work", 30, 36)
+	uploaded := 30
 	await(t, "each node has some", func() bool {
+		a.upload("source->work", uploaded, uploaded+1)
+		uploaded++
 		return !slices.ContainsFunc(nodes, func(n *member) bool { return n.sees(n).Queues["source->work"].Count == 0 })
 	})
 	a.patch("connections/source->work", `{"loadBalance": null}`)
 	c.post("flow/start")
-	f.awaitWritten(36)
+	f.awaitWritten(uploaded)
 	for _, n := range nodes {
 		n.stop(syscall.SIGTERM, 0)
 	}
@@ -337,6 +339,7 @@ func TestWrongClusterFlagsAreRefused(t *testing.T) {
 		"--cluster " + url + " --cluster-credentials text": "neither",
 		"--cluster " + url + " --cluster-ca text":          "certificate",
 		"--cluster " + url + " --node-url javascript:x":    "--node-url",
+		"--cluster " + url + " --flow none.yaml":           "none.yaml",
 		"--cluster " + url + " --param a=b":                "--flow",
 	} {
 		f.run("serve --listen 127.0.0.1:0 "+flags, 2, text)

@@ -40,6 +40,24 @@ func (c chain) isLong() bool { return c.ID == "" || c.changes >= maxChanges }
 
 func (b *broker) chainSubject(processor string) string { return b.subject("state", token(processor)) }
 
+// packChanges is never empty. A nil value deletes its key.
+func packChanges(changes map[string][]byte) []byte {
+	var w wireWriter
+	w.number(uint64(len(changes)))
+	for key, value := range changes {
+		w.text(key)
+		w.optional(value)
+	}
+	return w.buf
+}
+
+func (r *wireReader) changes(into map[string][]byte) {
+	for count := r.number(); count > 0 && r.err == nil; count-- {
+		key := r.text()
+		into[key] = r.optional()
+	}
+}
+
 func (b *broker) startChain(ctx context.Context, processor string, state map[string][]byte) (chain, error) {
 	c, err := b.extendChain(ctx, processor, chain{head: head{ID: newID()}}, state)
 	c.changes = 0
@@ -50,14 +68,7 @@ func (b *broker) extendChain(ctx context.Context, processor string, c chain, cha
 	if _, err := b.ready(); err != nil {
 		return c, err
 	}
-	// The count also keeps an empty state from having no message.
-	w := wireWriter{}
-	w.number(uint64(len(changes)))
-	for key, value := range changes {
-		w.text(key)
-		w.optional(value)
-	}
-	for part := range slices.Chunk(w.buf, b.payload()) {
+	for part := range slices.Chunk(packChanges(changes), b.payload()) {
 		header := nats.Header{chainHeader: {c.ID}, previousHeader: {strconv.FormatUint(c.Sequence, 10)}}
 		sequence, err := b.publish(ctx, &nats.Msg{Subject: b.chainSubject(processor), Header: header, Data: part})
 		if err != nil {
@@ -94,10 +105,7 @@ func (b *broker) readChain(ctx context.Context, processor string, last head) (st
 	state, c.changes = map[string][]byte{}, -1
 	r := wireReader{from: all}
 	for ; all.Len() > 0 && r.err == nil; c.changes++ {
-		for count := r.number(); count > 0 && r.err == nil; count-- {
-			key := r.text()
-			state[key] = r.optional()
-		}
+		r.changes(state)
 	}
 	if r.err != nil {
 		return nil, c, errBrokenChain

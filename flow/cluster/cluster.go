@@ -104,7 +104,7 @@ func Open(r *repo.Repo, e *engine.Engine, config Config) (*Node, error) {
 	}
 	n.roster, n.flow = newRegister[roster](n.broker, "roster"), newRegister[Flow](n.broker, "flow")
 	n.lease, n.post = newLease(n), newPost(n)
-	if err := cmp.Or(n.roster.recall(r), n.flow.recall(r)); err != nil {
+	if err := n.roster.recall(r); err != nil {
 		n.broker.conn.Close()
 		return nil, fmt.Errorf("what this node knows of its cluster cannot be read: %w", err)
 	}

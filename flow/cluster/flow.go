@@ -30,6 +30,9 @@ func (n *Node) Flow() (Flow, <-chan struct{}) {
 	return n.flow.get().Value, changed
 }
 
+// RecallFlow is for a node whose stored flow came from the cluster. It can then give that back to a NATS that has lost it. Call it before Run.
+func (n *Node) RecallFlow() error { return n.flow.recall(n.repo) }
+
 // FetchFlow asks NATS for the latest flow.
 func (n *Node) FetchFlow(ctx context.Context) (Flow, error) {
 	err := n.flow.refresh(ctx)
@@ -45,4 +48,4 @@ func (n *Node) ChangeFlow(ctx context.Context, change func(*Flow) error) error {
 }
 
 // ReportFlow says why this node does not run the cluster's flow in full, or with nil that it does.
-func (n *Node) ReportFlow(err error) { n.problems.set("flow", err) }
+func (n *Node) ReportFlow(err error) { n.problems.set(flowTopic, err) }

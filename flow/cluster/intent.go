@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"context"
 	"strings"
 	"time"
@@ -9,7 +10,11 @@ import (
 	"github.com/weirflow/weir/flowfile/repo"
 )
 
-const intentKey = "intent"
+const (
+	intentKey = "intent"
+	// basesScope has, for each processor, the last head that this node's own state has matched.
+	basesScope = scope + "/bases"
+)
 
 // An intent is a primary's commit that is durable here, and whose FlowFiles wait to learn whether the lease has accepted it.
 // If it has, no later primary does that work again. If not, one will, and this one's must be taken back.
@@ -18,6 +23,9 @@ type intent struct {
 	// Folder, Origin and Epoch say where in the lease to look, and from when on it is too late.
 	Folder, Origin string
 	Epoch          uint64
+	// Changes lead to Head.
+	Changes []byte
+	Head    head
 }
 
 func (in intent) note(c *repo.Commit) { c.SetState(scope, intentKey, encoded(in)) }
@@ -74,8 +82,24 @@ func (l *lease) settle() error {
 			return err
 		}
 	}
-	_, err := n.repo.Submit(func(c *repo.Commit) { c.SetState(scope, intentKey, nil) })
+	changes, r := map[string][]byte{}, wireReader{from: bytes.NewReader(in.Changes)}
+	if r.changes(changes); r.err != nil {
+		return r.err
+	}
+	_, err := n.repo.Submit(func(c *repo.Commit) {
+		if c.SetState(scope, intentKey, nil); isAccepted {
+			setState(c, in.Processor, changes, in.Head)
+		}
+	})
 	return err
+}
+
+// setState brings a processor's state on this node up to a head.
+func setState(c *repo.Commit, processor string, changes map[string][]byte, base head) {
+	for key, value := range changes {
+		c.SetState(bridge.StateScope(processor), key, value)
+	}
+	c.SetState(basesScope, processor, encoded(base))
 }
 
 // move empties one queue into another.

@@ -2,9 +2,13 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/nats-io/nats.go"
 )
 
 const (
@@ -29,13 +33,28 @@ type tenure struct {
 	Accepted map[string]string
 }
 
+func (t *tenure) prepare() {
+	if t.Heads == nil {
+		t.Heads, t.Accepted = map[string]head{}, map[string]string{}
+	}
+}
+
+// pass gives the lease to a process, or to none. The serial number leaps, so that no renewal which NATS has lost can outrank this.
+func pass(v *version[tenure], node, boot string) {
+	v.Value.prepare()
+	v.Value.Node, v.Value.Boot, v.Value.Epoch = node, boot, v.Value.Epoch+1
+	v.Serial = v.Value.Epoch << 32
+}
+
 // A lease makes one node the primary.
 type lease struct {
 	*register[tenure]
 	node *Node
 	// turn has a token in it during a commit of state, so a node has one intent at most.
 	turn chan struct{}
-	// seen is the last version that run has met, since seenAt.
+
+	seenMu sync.Mutex
+	// seen is the latest version that this node has heard of, first at seenAt.
 	seen   stamp
 	seenAt time.Time
 
@@ -64,15 +83,26 @@ func (l *lease) primary() string {
 
 func (l *lease) run(ctx context.Context) {
 	n := l.node
+	// The last renewal before a primary dies may not be readable until NATS has replaced a server that died with it.
+	n.broker.listen(ctx, n.broker.subject("renewed"), func(m *nats.Msg) {
+		var s stamp
+		if json.Unmarshal(m.Data, &s) == nil {
+			l.sight(s)
+		}
+	})
 	select {
 	case <-ctx.Done():
 		return
 	case <-n.seat.taken:
 	}
-	for ctx.Err() == nil {
-		changed := n.peers.changed()
+	for outdone := 0; ctx.Err() == nil; {
+		changed, pause := n.peers.changed(), renewInterval
 		m, joined := n.self()
-		isFit := joined && m.State == Active
+		if outdone++; !n.isOutdone() {
+			outdone = 0
+		}
+		// During an edit, the nodes differ for a moment.
+		isFit := joined && m.State == Active && (outdone == 0 || outdone < 3 && l.current() != nil)
 		// Failures of NATS are reported by attend, and end a term by its timer.
 		switch t := l.current(); {
 		case t == nil:
@@ -83,13 +113,18 @@ func (l *lease) run(ctx context.Context) {
 			if held := l.get().Value; err == nil && !isFit && held.Boot == n.boot {
 				l.resign(ctx, held.Epoch)
 			}
-		case !isFit && (!joined || n.local.IsQuiet()):
+			if left := leaseTime - l.sight(l.get().stamp); left > 0 {
+				pause = min(pause, left)
+			} else if err != nil {
+				pause = retryPause
+			}
+		case !isFit && (!n.isLeaving() || n.local.IsQuiet()):
 			l.end(t)
 			continue
 		default:
 			_ = t.renew(ctx, func(*tenure) {})
 		}
-		wait(ctx, renewInterval, changed)
+		wait(ctx, pause, changed)
 	}
 	if t := l.current(); t != nil {
 		l.end(t)
@@ -99,14 +134,46 @@ func (l *lease) run(ctx context.Context) {
 	}
 }
 
+// sight notes a version, and returns how long it is since this node has heard of a new one.
+func (l *lease) sight(s stamp) time.Duration {
+	l.seenMu.Lock()
+	defer l.seenMu.Unlock()
+	if l.seen.isBehind(s) || l.seenAt.IsZero() {
+		l.seen, l.seenAt = s, time.Now()
+	}
+	return time.Since(l.seenAt)
+}
+
+func (l *lease) announce() {
+	_ = l.broker.conn.Publish(l.broker.subject("renewed"), encoded(l.get().stamp))
+}
+
+// lacks counts the primaryOnly processors that cannot run on this node, as for want of a key or of --allow-commands.
+func (n *Node) lacks() (count int) {
+	if n.problems.get(flowTopic) != "" {
+		count++
+	}
+	for _, s := range n.engine.Plan().Steps {
+		if s.Definition.PrimaryOnly && s.Problems != nil {
+			count++
+		}
+	}
+	return count
+}
+
+// isOutdone reports whether another node would make a better primary.
+func (n *Node) isOutdone() bool {
+	lacks, members := n.lacks(), n.roster.get().Value
+	return lacks > 0 && slices.ContainsFunc(n.takers(&members), func(name string) bool {
+		return name != n.name && n.peers.last(members.Members[name].Boot).Lacks < lacks
+	})
+}
+
 // campaign takes the lease if it is free, has run out, or is this process's own.
 func (l *lease) campaign(ctx context.Context) error {
 	mayTake := func(v version[tenure]) bool {
-		if v.stamp != l.seen || l.seenAt.IsZero() {
-			l.seen, l.seenAt = v.stamp, time.Now()
-		}
 		// An earlier start of this node waits like any other, since it may be a copy that still runs.
-		return v.Value.Node == "" || v.Value.Boot == l.node.boot || time.Since(l.seenAt) > leaseTime
+		return v.Value.Node == "" || v.Value.Boot == l.node.boot || l.sight(v.stamp) >= leaseTime
 	}
 	if !mayTake(l.get()) {
 		return nil
@@ -116,10 +183,7 @@ func (l *lease) campaign(ctx context.Context) error {
 		if t = nil; !mayTake(*v) {
 			return errUnchanged
 		}
-		if v.Value.Heads == nil {
-			v.Value.Heads, v.Value.Accepted = map[string]head{}, map[string]string{}
-		}
-		v.Value.Node, v.Value.Boot, v.Value.Epoch = l.node.name, l.node.boot, v.Value.Epoch+1
+		pass(v, l.node.name, l.node.boot)
 		t = newTerm(l, v.Value.Epoch)
 		return nil
 	})
@@ -162,7 +226,7 @@ func (l *lease) resign(ctx context.Context, epoch uint64) {
 		if v.Value.Epoch != epoch || v.Value.Boot != l.node.boot {
 			return errUnchanged
 		}
-		v.Value.Node, v.Value.Boot, v.Value.Epoch = "", "", epoch+1
+		pass(v, "", "")
 		return nil
 	})
 }

@@ -23,6 +23,8 @@ type pulse struct {
 	Roster, Flow stamp
 	// Queued is how many FlowFiles it holds.
 	Queued int64
+	// Lacks is 0 if it could do all of the primary's work.
+	Lacks int
 	// Gone is set in the last one.
 	Gone bool
 }
@@ -84,7 +86,7 @@ func (n *Node) hear(data []byte) {
 }
 
 func (n *Node) pulse() pulse {
-	p := pulse{Node: n.name, Boot: n.boot, Roster: n.roster.get().stamp, Flow: n.flow.get().stamp}
+	p := pulse{Node: n.name, Boot: n.boot, Roster: n.roster.get().stamp, Flow: n.flow.get().stamp, Lacks: n.lacks()}
 	for _, q := range n.repo.Queues() {
 		count, _ := q.Size()
 		p.Queued += count

@@ -11,6 +11,8 @@ import (
 // natsTopic is that of a NATS that does not work at all, which explains most others.
 const natsTopic = "nats"
 
+const flowTopic = "flow"
+
 // logInterval is the least time between two messages on one topic.
 const logInterval = time.Minute
 

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -55,6 +56,9 @@ func (t *term) renew(ctx context.Context, change func(*tenure)) error {
 	if errors.Is(err, errDeposed) {
 		l.end(t)
 	}
+	if err == nil {
+		l.announce()
+	}
 	l.termMu.Lock()
 	defer l.termMu.Unlock()
 	if err == nil && l.term == t && asked.After(*t.asked.Load()) {
@@ -83,23 +87,26 @@ func (t *term) Restore(ctx context.Context, processor string) error {
 	if err != nil {
 		return err
 	}
-	// Within a term the local state is the later one, since the processor may have run without the lease.
-	_, isRestored := t.chains[processor]
-	if last, found := t.lease.get().Value.Heads[processor]; found && !isRestored {
+	// A node that seeds the cluster may have added a head.
+	if _, _, err := t.lease.fetch(ctx); err != nil {
+		return fmt.Errorf("its state cannot be had from the cluster: %w", err)
+	}
+	var base head
+	if err := load(n.repo, basesScope, processor, &base); err != nil {
+		return err
+	}
+	// If no other node has written since, this one's state is the same or later: the processor may have run without the lease.
+	if last, found := t.lease.get().Value.Heads[processor]; found && last != base {
 		state, c, err := n.broker.readChain(ctx, processor, last)
 		switch {
 		case err == nil:
-			if err = replaceState(n.repo, processor, local, state); err == nil {
-				t.chains[processor] = c
-			}
-			return err
+			return t.rebase(ctx, processor, changesBetween(local, state), c)
 		case !errors.Is(err, errBrokenChain) || t.misses[processor] < lostAfter:
 			t.misses[processor]++
 			return fmt.Errorf("its state cannot be had from the cluster: %w", err)
 		}
 		n.log.Error("NATS has lost the state of a processor, which goes on from what this node has and may take data again", "processor", processor)
 	}
-	// Without a head, a later term would trust local state that a refused commit has left.
 	c, err := n.broker.startChain(ctx, processor, local)
 	if err == nil {
 		err = t.renew(ctx, func(v *tenure) { v.Heads[processor] = c.head })
@@ -107,23 +114,24 @@ func (t *term) Restore(ctx context.Context, processor string) error {
 	if err != nil {
 		return fmt.Errorf("its state cannot be stored in the cluster: %w", err)
 	}
-	t.adopt(ctx, processor, c)
-	return nil
+	return t.rebase(ctx, processor, nil, c)
 }
 
-func replaceState(r *repo.Repo, processor string, old, state map[string][]byte) error {
-	return r.Update(func(c *repo.Commit) {
-		for key := range old {
-			if state[key] == nil {
-				c.SetState(bridge.StateScope(processor), key, nil)
-			}
+func changesBetween(old, state map[string][]byte) map[string][]byte {
+	changes := maps.Clone(state)
+	for key, was := range old {
+		if value := state[key]; value == nil {
+			changes[key] = nil
+		} else if bytes.Equal(was, value) {
+			delete(changes, key)
 		}
-		for key, value := range state {
-			if was := old[key]; was == nil || string(was) != string(value) {
-				c.SetState(bridge.StateScope(processor), key, value)
-			}
-		}
-	})
+	}
+	return changes
+}
+
+func (t *term) rebase(ctx context.Context, processor string, changes map[string][]byte, to chain) error {
+	t.adopt(ctx, processor, to)
+	return t.lease.node.repo.Update(func(c *repo.Commit) { setState(c, processor, changes, to.head) })
 }
 
 // adopt follows the lease's naming of a chain.
@@ -145,7 +153,7 @@ func (t *term) Commit(ctx context.Context, processor string, changes map[string]
 	if err != nil {
 		return fmt.Errorf("its state cannot be stored in the cluster: %w", err)
 	}
-	in := intent{ID: newID(), Processor: processor, Folder: n.folder, Origin: l.get().Origin, Epoch: t.epoch}
+	in := intent{ID: newID(), Processor: processor, Folder: n.folder, Origin: l.get().Origin, Epoch: t.epoch, Changes: packChanges(changes), Head: c.head}
 	ticket, err := local(in.note)
 	if err != nil {
 		return err
@@ -186,4 +194,37 @@ func (t *term) confirm(ctx context.Context, change func(*tenure)) error {
 			return err
 		}
 	}
+}
+
+// OfferState is for a node whose flow is about to seed the cluster. Whichever node is the primary then goes on from this one's state.
+func (n *Node) OfferState(ctx context.Context) error {
+	for _, step := range n.engine.Plan().Steps {
+		id := step.Definition.ID
+		if !step.Definition.PrimaryOnly && !step.Type.Source || !n.repo.HasStates(bridge.StateScope(id)) {
+			continue
+		}
+		state, err := n.repo.States(bridge.StateScope(id))
+		if err != nil {
+			return err
+		}
+		c, err := n.broker.startChain(ctx, id, state)
+		if err != nil {
+			return err
+		}
+		err = n.lease.update(ctx, func(v *version[tenure]) error {
+			if _, found := v.Value.Heads[id]; found {
+				return errUnchanged
+			}
+			v.Value.prepare()
+			v.Value.Heads[id] = c.head
+			return nil
+		})
+		if err == nil {
+			err = n.repo.Update(func(commit *repo.Commit) { setState(commit, id, nil, c.head) })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

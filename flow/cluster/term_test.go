@@ -35,7 +35,6 @@ func (r rig) commit(t *term, value string, then func()) error {
 		return r.repo.Submit(func(c *repo.Commit) {
 			c.Add(undo, repo.Entry{FlowFile: input})
 			c.Add(held, repo.Entry{FlowFile: output})
-			c.SetState(bridge.StateScope("p"), "mark", changes["mark"])
 			note(c)
 		})
 	})
@@ -63,7 +62,7 @@ func TestAPrimaryThatIsDeposedDuringItsCommitTakesItBack(t *testing.T) {
 		t.Fatalf("the commit gave %v", err)
 	}
 	b.wantOutcome("mark 1, before [], after [], waiting []")
-	a.wantOutcome("mark 2, before [], after [output], waiting [inputoutput]")
+	a.wantOutcome("mark 1, before [], after [output], waiting [inputoutput]")
 	if err := a.commit(old, "3", func() {}); !errors.Is(err, errDeposed) {
 		t.Errorf("the next gave %v", err)
 	}
@@ -79,9 +78,8 @@ func TestACommitThatTheLeaseHasAcceptedStandsThoughItsNodeNeverLearnt(t *testing
 		// The write reaches NATS, and the term ends before the answer.
 		var in intent
 		must(0, load(a.repo, scope, intentKey, &in))
-		c := must(old.extend(t.Context(), "p", map[string][]byte{"mark": []byte("1")}))
 		must(0, b.lease.update(t.Context(), func(v *version[tenure]) error {
-			v.Value.Heads["p"], v.Value.Accepted[a.folder] = c.head, in.ID
+			v.Value.Heads["p"], v.Value.Accepted[a.folder] = in.Head, in.ID
 			return nil
 		}))
 		a.lease.end(old)
@@ -111,6 +109,23 @@ func TestALeaseIsNotTakenWhileItIsRenewed(t *testing.T) {
 	}
 }
 
+func TestOnlyOneHoldsTheLeaseAfterNATSHasLostItsRenewals(t *testing.T) {
+	url := startNATS(t)
+	a, b := newRig(t, url, "a"), newRig(t, url, "b")
+	old := a.seize()
+	must(0, b.lease.refresh(t.Context()))
+	for range 3 {
+		must(0, a.commit(old, "1", func() {}))
+	}
+	a.lease.end(old)
+	must(0, a.broker.streams.Load().control.Purge(t.Context()))
+	b.seize()
+	must(0, a.lease.refresh(t.Context()))
+	if must(0, a.lease.campaign(t.Context())); a.lease.current() != nil {
+		t.Error("both hold it")
+	}
+}
+
 func TestStateOfAnySizeFollowsTheLeaseAndStaysSmallInNATS(t *testing.T) {
 	url, random := startNATS(t), rand.New(rand.NewPCG(3, 4))
 	nodes, want := []rig{newRig(t, url, "a"), newRig(t, url, "b")}, map[string][]byte{}
@@ -126,10 +141,7 @@ func TestStateOfAnySizeFollowsTheLeaseAndStaysSmallInNATS(t *testing.T) {
 				delete(want, key)
 			}
 			must(0, held.Commit(t.Context(), "p", map[string][]byte{key: value}, func(note func(*repo.Commit)) (repo.Ticket, error) {
-				return n.repo.Submit(func(c *repo.Commit) {
-					c.SetState(bridge.StateScope("p"), key, value)
-					note(c)
-				})
+				return n.repo.Submit(note)
 			}))
 		}
 	}

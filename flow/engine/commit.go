@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/weirflow/weir/flow/internal/bridge"
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/repo"
 	"github.com/weirflow/weir/processors"
@@ -52,9 +51,7 @@ func (s *session) commit() (err error) {
 		for _, it := range s.items {
 			s.apply(&recorder{c, s.node.id, now, it})
 		}
-		for key, value := range s.state {
-			c.SetState(bridge.StateScope(s.node.id), key, value)
-		}
+		s.holding.setState(c, s.node.id, s.state)
 		if s.shared != nil {
 			s.shared.apply(c)
 		}

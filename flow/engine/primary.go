@@ -24,7 +24,10 @@ func (m member) Lead(term bridge.Term) {
 			// What the old one remembers may be older than the state that another primary has left.
 			n.processor = &instance{n.Renewed()}
 		}
+		// An outage of NATS is no reason to run a daily job again.
+		due := n.pausedUntil
 		n.startAfresh()
+		n.pausedUntil = due
 	}
 	e.notify()
 }
@@ -42,6 +45,15 @@ func (h holding) add(c *repo.Commit, q *repo.Queue, entry repo.Entry) {
 func (h holding) remove(c *repo.Commit, entry *repo.Entry) {
 	if c.Remove(entry); h.inputs != nil {
 		c.Add(h.inputs[entry.Queue()], *entry)
+	}
+}
+
+// setState leaves a held session's state to its term. State that ran ahead of its FlowFiles would have a source delete their files.
+func (h holding) setState(c *repo.Commit, processor string, changes map[string][]byte) {
+	for key, value := range changes {
+		if h.outputs == nil {
+			c.SetState(bridge.StateScope(processor), key, value)
+		}
 	}
 }
 

@@ -54,7 +54,7 @@ type Term interface {
 	// Restore makes a processor's state what the cluster has.
 	Restore(ctx context.Context, processor string) error
 	// Commit gives the cluster a session's changes to its state. local submits the session with note as part of
-	// it, and puts its FlowFiles into Held and Undo queues. Those move on once the cluster has decided.
+	// it, and puts its FlowFiles into Held and Undo queues. Those move on, and the changes are made here, once the cluster has accepted them.
 	Commit(ctx context.Context, processor string, changes map[string][]byte, local func(note func(*repo.Commit)) (repo.Ticket, error)) error
 }
 

@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -90,7 +91,11 @@ func (e *Editor) catchUp(ctx context.Context) (err error) {
 // offerStored seeds a cluster with what this data folder had before.
 func (e *Editor) offerStored(ctx context.Context) error {
 	s := saved{Revision: e.latest, text: e.text}
-	err := e.publish(ctx, &s, "", e.engine.Plan(), func(f *cluster.Flow) { f.Running, f.IsNew = e.engine.Running(), true })
+	running := e.engine.Running()
+	err := e.cluster.OfferState(ctx)
+	if err == nil {
+		err = e.publish(ctx, &s, "", e.engine.Plan(), func(f *cluster.Flow) { f.Running, f.Switched, f.IsNew = running, running != nil, true })
+	}
 	if err == nil {
 		err = e.store(s)
 	}
@@ -168,6 +173,9 @@ func (e *Editor) takeOver(ctx context.Context, f cluster.Flow) error {
 	plan, err := flow.Draft(d, e.registry)
 	if err != nil {
 		return err
+	}
+	if e.edit == "" && e.latest.Number > 0 && !bytes.Equal(e.text, f.Text) {
+		e.log.Warn(fmt.Sprintf("the cluster's flow takes the place of this data folder's own, which stays in the history as revision %d", e.latest.Number))
 	}
 	heirs := heirsOf(e.engine.Plan(), plan)
 	if f.IsNew {

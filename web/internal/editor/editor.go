@@ -6,6 +6,7 @@ package editor
 import (
 	"bytes"
 	"fmt"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -51,6 +52,7 @@ type Editor struct {
 	vault    *vault
 	// cluster is nil outside one.
 	cluster *cluster.Node
+	log     *slog.Logger
 	// number is the latest revision's, for those who cannot wait for an edit to end.
 	number atomic.Int64
 
@@ -62,8 +64,8 @@ type Editor struct {
 }
 
 // Open gives the engine the stored flow. node is nil outside a cluster.
-func Open(r *repo.Repo, e *engine.Engine, registry *processors.Registry, node *cluster.Node) (*Editor, error) {
-	ed := &Editor{repo: r, engine: e, registry: registry, vault: &vault{repo: r, isShared: node != nil}, cluster: node}
+func Open(r *repo.Repo, e *engine.Engine, registry *processors.Registry, node *cluster.Node, log *slog.Logger) (*Editor, error) {
+	ed := &Editor{repo: r, engine: e, registry: registry, vault: &vault{repo: r, isShared: node != nil}, cluster: node, log: log}
 	revisions, err := ed.Revisions()
 	if err != nil || len(revisions) == 0 {
 		return ed, err
@@ -74,7 +76,10 @@ func Open(r *repo.Repo, e *engine.Engine, registry *processors.Registry, node *c
 		return nil, err
 	}
 	edit, err := r.State(clusterScope, editKey)
-	if ed.edit = string(edit); err != nil {
+	if ed.edit = string(edit); err == nil && node != nil && ed.edit != "" {
+		err = node.RecallFlow()
+	}
+	if err != nil {
 		return nil, err
 	}
 	d, err := ed.definitionAt(ed.latest.Number)
