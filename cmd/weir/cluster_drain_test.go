@@ -14,8 +14,8 @@ import (
 )
 
 func (n *member) awaitState(other *member, state cluster.State) {
-	n.folder.t.Helper()
-	await(n.folder.t, fmt.Sprint(other.name, " is ", state), func() bool { return n.sees(other).State == state })
+	n.t.Helper()
+	await(n.t, fmt.Sprint(other.name, " is ", state), func() bool { return n.sees(other).State == state })
 }
 
 func TestADrainedNodeHandsOverItsQueuesAndPartitions(t *testing.T) {

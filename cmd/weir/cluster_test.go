@@ -49,7 +49,8 @@ func (s *server) refuses(method, path, body string, status int, text string) {
 	s.t.Helper()
 	request := must(http.NewRequest(method, s.base+"/api/v1/"+path, strings.NewReader(body)))
 	request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
-	response := must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	must(0, err)
 	defer func() { _ = response.Body.Close() }()
 	if answer := string(must(io.ReadAll(response.Body))); response.StatusCode != status || !strings.Contains(answer, text) {
 		s.t.Errorf("%s %s gave %s, want %d with %q: %s", method, path, response.Status, status, text, answer)

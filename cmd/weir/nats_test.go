@@ -166,7 +166,7 @@ func (f folder) cluster(servers []*natsServer, names ...string) (nodes []*member
 
 // restart is for a node that has stopped.
 func (n *member) restart() {
-	t := n.folder.t
+	t := n.t
 	t.Helper()
 	var s *server
 	// This comes after the clean-up that ends the process.
@@ -199,8 +199,8 @@ func (n *member) inState(state cluster.State) []cluster.NodeStatus {
 
 // awaitFinding waits until the diagnosis has a text.
 func (n *member) awaitFinding(text string) {
-	n.folder.t.Helper()
-	await(n.folder.t, n.name+" says "+text, func() bool { return strings.Contains(fmt.Sprint(n.status().Findings), text) })
+	n.t.Helper()
+	await(n.t, n.name+" says "+text, func() bool { return strings.Contains(fmt.Sprint(n.status().Findings), text) })
 }
 
 // awaitPrimary returns the node that says that it is the primary, and the others.
@@ -224,7 +224,8 @@ func leaderOf(servers []*natsServer, stream string) *natsServer {
 			} `json:"stream_detail"`
 		} `json:"account_details"`
 	}
-	response := must(http.Get("http://" + servers[0].monitor + "/jsz?streams=true"))
+	response, err := http.Get("http://" + servers[0].monitor + "/jsz?streams=true")
+	must(0, err)
 	must(0, errors.Join(json.NewDecoder(response.Body).Decode(&report), response.Body.Close()))
 	for _, s := range report.Accounts[0].Streams {
 		if i := slices.IndexFunc(servers, func(server *natsServer) bool { return server.name == s.Cluster.Leader }); s.Name == stream && i >= 0 {

@@ -121,7 +121,7 @@ func (l *lane) confirm(b *batch) error {
 	l.ledger.Sent = b.Last
 	r := n.roster.get().Value
 	name, _ := r.readerOf(l.Address)
-	detail := bridge.Departure{Node: name, Queue: l.Queue}.String()
+	detail := bridge.Departure(name, l.Queue)
 	_, err := n.repo.Submit(func(c *repo.Commit) {
 		c.Expect(len(b.entries))
 		for i, e := range b.entries {

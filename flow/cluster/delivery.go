@@ -102,7 +102,7 @@ func (d *delivery) admit(ctx context.Context, r *run, inline []byte, had receipt
 	if err != nil {
 		return err
 	}
-	queueOf, now, detail := n.arrivals(r.Queue), time.Now(), bridge.Arrival{Node: r.From, Queue: r.Queue}.String()
+	queueOf, now, detail := n.arrivals(r.Queue), time.Now(), bridge.Arrival(r.From, r.Queue)
 	ticket, err := n.repo.Submit(func(c *repo.Commit) {
 		c.Expect(len(passengers))
 		for _, p := range passengers {

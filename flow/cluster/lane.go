@@ -120,13 +120,14 @@ func (l *lane) run(ctx context.Context) {
 		} else if time.Since(working) > retryPause {
 			l.trouble.Store(&err)
 		}
-		if isRefusal(err) {
+		switch {
+		case isRefusal(err):
 			// NATS is full, and each try may be a long upload.
 			wait(ctx, pause, nil)
 			pause = min(2*pause, longestPause)
-		} else if err != nil {
+		case err != nil:
 			wait(ctx, retryPause, nil)
-		} else if !sent {
+		case !sent:
 			wait(ctx, time.Hour, l.wake)
 			working = time.Now()
 		}

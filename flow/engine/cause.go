@@ -30,6 +30,9 @@ func (c *cause) finding(behind []*link) Finding {
 	var full, waiting int64
 	for _, l := range behind {
 		count, _ := readable(append(l.leaving(), l.queue)...)
+		if c.kind == OfCluster && l.to == c.node {
+			count, _ = readable(l.leaving()...)
+		}
 		if f.Behind, waiting = append(f.Behind, l.ID), waiting+count; l.isFull() || c.kind == Bottleneck {
 			full++
 		}

@@ -7,14 +7,11 @@ const (
 	intoQueue        = " into "
 )
 
-// A Departure is the detail of the SEND event of a crossing, and an Arrival that of its RECEIVE event. Node is the one on the other side.
-type (
-	Departure struct{ Node, Queue string }
-	Arrival   struct{ Node, Queue string }
-)
+// Departure is the detail of the SEND event of a crossing.
+func Departure(to, queue string) string { return toNode + to + intoQueue + queue }
 
-func (d Departure) String() string { return toNode + d.Node + intoQueue + d.Queue }
-func (a Arrival) String() string   { return fromNode + a.Node + intoQueue + a.Queue }
+// Arrival is the detail of its RECEIVE event.
+func Arrival(from, queue string) string { return fromNode + from + intoQueue + queue }
 
 // CrossingOf reads the detail of an event that has no processor. A node's name has no spaces.
 func CrossingOf(detail string) (node, queue string, isCrossing bool) {

@@ -125,11 +125,12 @@ func (v *vault) locked(d *flow.Definition) error {
 
 // prepare gets the key for a new secret.
 func (v *vault) prepare(d *flow.Definition) error {
-	if !v.isShared {
+	switch {
+	case !v.isShared:
 		return v.open(true)
-	} else if v.open(false) != nil {
+	case v.open(false) != nil:
 		return Refusal("Secrets reach the other nodes encrypted. Start every node with the same long random text in " + keyVariable + " first.")
-	} else if v.locked(d) != nil {
+	case v.locked(d) != nil:
 		return Refusal("This node has another " + keyVariable + " than the one that encrypted the flow's secrets. Use another node, or type all of them anew.")
 	}
 	return nil
