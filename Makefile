@@ -3,7 +3,7 @@ GOLANGCI_LINT := v2.15.0
 TEMPL = $(shell go list -m -f '{{.Version}}' github.com/a-h/templ)
 BIN := $(CURDIR)/.bin
 
-.PHONY: help run build test lint linter generate vendor bench crash soak
+.PHONY: help run build test lint linter generate vendor bench crash chaos soak
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -19,6 +19,9 @@ test: ## Run every test with the race detector
 
 crash: ## Cause 1,000 faults and check that nothing is lost; takes SEED, FAULTS and RUN
 	go test ./cmd/internal/faults -v -count 1 -timeout 0 -run '$(RUN)' -seed $(or $(SEED),$(shell date +%s)) -faults $(or $(FAULTS),1000)
+
+chaos: ## Cause random faults in a cluster for 5 minutes; takes SEED and TIME
+	go test ./cmd/weir -v -count 1 -timeout 0 -run TestChaos -seed $(or $(SEED),$(shell date +%s)) -chaos $(or $(TIME),5m)
 
 soak: ## Run under load for 20 minutes and check that nothing grows; takes SEED and TIME
 	go test ./cmd/internal/faults -v -count 1 -timeout 0 -run TestSoak -seed $(or $(SEED),$(shell date +%s)) -soak $(or $(TIME),20m)

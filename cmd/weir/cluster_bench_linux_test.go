@@ -27,9 +27,9 @@ func (f folder) direct(servers []*natsServer, names ...string) (nodes []*member)
 }
 
 // rawMessages publishes to a work queue as fast as it takes them, while a consumer on another server acknowledges each. It returns the seconds.
-func rawMessages(from, to jetstream.JetStream, count, size int) float64 {
+func rawMessages(from, to jetstream.JetStream, replicas, count, size int) float64 {
 	ctx, payload := context.Background(), make([]byte, size)
-	stream := must(to.CreateStream(ctx, jetstream.StreamConfig{Name: "raw", Retention: jetstream.WorkQueuePolicy, Discard: jetstream.DiscardNew, Replicas: 3}))
+	stream := must(to.CreateStream(ctx, jetstream.StreamConfig{Name: "raw", Retention: jetstream.WorkQueuePolicy, Discard: jetstream.DiscardNew, Replicas: replicas}))
 	defer func() { must(0, to.DeleteStream(ctx, "raw")) }()
 	window := min(4000, 32<<20/size)
 	messages := must(must(stream.CreateConsumer(ctx, jetstream.ConsumerConfig{Durable: "raw", MaxAckPending: window})).Messages(jetstream.PullMaxMessages(min(window, 500))))
@@ -59,10 +59,10 @@ func rawMessages(from, to jetstream.JetStream, count, size int) float64 {
 }
 
 // rawObjects puts objects while those before are read on another server, thrown away and deleted. It returns the seconds.
-func rawObjects(from, to jetstream.JetStream, count, size int) float64 {
+func rawObjects(from, to jetstream.JetStream, replicas, count, size int) float64 {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Hour)
 	defer cancel()
-	sender, payload := must(from.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: "raw", Replicas: 3})), make([]byte, size)
+	sender, payload := must(from.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: "raw", Replicas: replicas})), make([]byte, size)
 	defer func() { must(0, from.DeleteObjectStore(ctx, "raw")) }()
 	receiver, stored := must(to.ObjectStore(ctx, "raw")), make(chan string, 2)
 	must(rand.Read(payload))
@@ -90,11 +90,17 @@ func rawObjects(from, to jetstream.JetStream, count, size int) float64 {
 }
 
 // BenchmarkCrossing times FlowFiles that are queued on one node until they are durable on another, in turn with JetStream alone.
+// NATS is at its safest, or at its fastest.
 func BenchmarkCrossing(b *testing.B) {
+	const unsynced = "jetstream {store_dir: nats0}"
 	for _, c := range []struct {
-		name        string
-		count, size int
-	}{{"1KB", 300_000, 1 << 10}, {"100MB", 8, 100 << 20}} {
+		name                 string
+		count, size, servers int
+		settings             string
+	}{
+		{"1KB/durable", 300_000, 1 << 10, 3, ""}, {"100MB/durable", 8, 100 << 20, 3, ""},
+		{"1KB/unsynced", 300_000, 1 << 10, 1, unsynced}, {"100MB/unsynced", 8, 100 << 20, 1, unsynced},
+	} {
 		b.Run(c.name, func(b *testing.B) {
 			f, all := serialFolder(b), figures{}
 			f.write("flow.yaml", fmt.Sprintf(`version: 1
@@ -105,7 +111,7 @@ processors:
 connections:
   - {from: make, to: gate}
   - {from: gate, to: end, loadBalance: singleNode}`, c.count, c.size))
-			servers := f.nats(3, "")
+			servers := f.nats(c.servers, c.settings)
 			nodes := f.direct(servers, "a", "b")
 			sender, receiver := nodes[0], nodes[1]
 			arrived := func() int { return int(sender.status().Processors["end"].In) }
@@ -117,7 +123,7 @@ connections:
 			}
 			var clients [2]jetstream.JetStream
 			for i := range clients {
-				conn := must(nats.Connect(servers[i].address))
+				conn := must(nats.Connect(servers[i%c.servers].address))
 				defer conn.Close()
 				clients[i] = must(jetstream.New(conn, jetstream.WithPublishAsyncMaxPending(10_000)))
 			}
@@ -143,12 +149,12 @@ connections:
 				all.add("flowfiles/s", rate)
 				all.add("MB/s", rate*float64(c.size)/(1<<20))
 				if c.size > 1<<20 {
-					all.add("x-jetstream", rate*rawObjects(clients[0], clients[1], c.count, c.size)/float64(c.count))
+					all.add("x-jetstream", rate*rawObjects(clients[0], clients[1], c.servers, c.count, c.size)/float64(c.count))
 					continue
 				}
-				const singly, packed = 20_000, 900
-				all.add("x-jetstream", rate*rawMessages(clients[0], clients[1], singly, c.size)/singly)
-				all.add("x-jetstream-packed", rate*rawMessages(clients[0], clients[1], c.count/packed, c.size*packed)/float64(c.count/packed*packed))
+				const singly, packed = 60_000, 900
+				all.add("x-jetstream", rate*rawMessages(clients[0], clients[1], c.servers, singly, c.size)/singly)
+				all.add("x-jetstream-packed", rate*rawMessages(clients[0], clients[1], c.servers, c.count/packed, c.size*packed)/float64(c.count/packed*packed))
 			}
 			all.report(b)
 		})

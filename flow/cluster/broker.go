@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"os"
 	"slices"
@@ -139,6 +140,9 @@ func (b *broker) offline() error {
 	cause := cmp.Or(b.conn.LastError(), nats.ErrNoServers)
 	if fault := b.fault.Load(); fault != nil && errors.Is(cause, nats.ErrNoServers) {
 		cause = *fault
+	}
+	if errors.Is(cause, io.EOF) {
+		cause = errors.New("it has closed the connection")
 	}
 	return Unreachable{fmt.Errorf("NATS at %s cannot be reached: %s", b.servers, plain(cause))}
 }
