@@ -67,10 +67,7 @@ func compile(d *Definition, registry *processors.Registry, isDraft bool) *compil
 	d.NameConnections()
 	c := &compiler{
 		report: report{file: d.File}, broken: report{file: d.File}, plan: &Plan{Definition: d}, steps: map[string]*Step{}, nodes: map[string]bool{},
-		isDraft: isDraft,
-		builder: &processors.Builder{
-			Registry: registry, Parameters: map[string]string{}, Secrets: map[string]string{}, Services: map[string]processors.Component{},
-		},
+		isDraft: isDraft, builder: d.Builder(registry),
 	}
 	c.scope(d)
 	c.groups(d)
@@ -140,17 +137,10 @@ func (c *compiler) checkID(where string, line int, id string) {
 }
 
 func (c *compiler) scope(d *Definition) {
-	for _, p := range d.Parameters {
-		c.builder.Parameters[p.Name] = p.Value
-	}
 	for _, s := range d.Secrets {
 		if _, twice := c.builder.Parameters[s.Name]; twice {
 			c.refuse("", 0, "%q is both a parameter and a secret", s.Name)
 		}
-		c.builder.Secrets[s.Name] = s.Value
-	}
-	for _, s := range d.Services {
-		c.builder.Services[s.ID] = s.Component
 	}
 	for _, s := range d.Services {
 		// A placeholder is reported with the processors that use it, if any do.

@@ -164,6 +164,21 @@ func (d *Definition) SetParameter(name, value string) (existed bool) {
 	return false
 }
 
+// Builder returns one that knows the flow's parameters, secrets and services.
+func (d *Definition) Builder(registry *processors.Registry) *processors.Builder {
+	b := &processors.Builder{Registry: registry, Parameters: map[string]string{}, Secrets: map[string]string{}, Services: map[string]processors.Component{}}
+	for _, p := range d.Parameters {
+		b.Parameters[p.Name] = p.Value
+	}
+	for _, s := range d.Secrets {
+		b.Secrets[s.Name] = s.Value
+	}
+	for _, s := range d.Services {
+		b.Services[s.ID] = s.Component
+	}
+	return b
+}
+
 // A Problem is one fault in a flow.
 type Problem struct {
 	File string

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -161,9 +162,15 @@ connections:
 	}
 }
 
-// BenchmarkThreeNodes has a processor wait 20 ms for each FlowFile, on one server without a cluster and then on three nodes.
-func BenchmarkThreeNodes(b *testing.B) {
-	const count = 900
+// BenchmarkNodes has a processor wait 20 ms for each FlowFile, on one server without a cluster and then on several nodes.
+func BenchmarkNodes(b *testing.B) {
+	for _, names := range []string{"abc", "abcdefghij"} {
+		b.Run(strconv.Itoa(len(names)), func(b *testing.B) { shareWork(b, strings.Split(names, "")) })
+	}
+}
+
+func shareWork(b *testing.B, names []string) {
+	count := 200 * int64(len(names))
 	var served atomic.Int64
 	slow := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
 		time.Sleep(20 * time.Millisecond)
@@ -176,7 +183,7 @@ processors:
   make: {type: GenerateFlowFile, properties: {batchSize: %d, fileSize: 1 KB}}
   work: {type: InvokeHTTP, properties: {httpUrl: %q}, terminate: [original, response, retry, no retry, failure]}
 connections: [{from: make, to: work, loadBalance: roundRobin}]`, count, slow.URL))
-	alone, first := f.serve("--flow", "flow.yaml"), f.direct(f.nats(3, ""), "a", "b", "c")[0].server
+	alone, first := f.serve("--flow", "flow.yaml"), f.direct(f.nats(3, ""), names...)[0].server
 	seconds := func(s *server) float64 {
 		s.call(http.MethodPost, "processors/work/start", "", nil)
 		served.Store(0)
@@ -186,9 +193,40 @@ connections: [{from: make, to: work, loadBalance: roundRobin}]`, count, slow.URL
 		return time.Since(start).Seconds()
 	}
 	for b.Loop() {
-		one, three := seconds(alone), seconds(first)
-		all.add("flowfiles/s", count/three)
-		all.add("x-one-node", one/three)
+		one, several := seconds(alone), seconds(first)
+		all.add("flowfiles/s", float64(count)/several)
+		all.add("x-one-node", one/several)
+	}
+	all.report(b)
+}
+
+// BenchmarkPrimary has a primaryOnly GetFile take one file with each commit, on a server without a cluster and then in one.
+func BenchmarkPrimary(b *testing.B) {
+	const count = 300
+	f, all := serialFolder(b), figures{}
+	f.write("flow.yaml", fmt.Sprintf(`version: 1
+processors:
+  read: {type: GetFile, primaryOnly: true, properties: {inputDirectory: %q, batchSize: 1}}
+  end: {type: UpdateAttribute, terminate: success}
+connections: [{from: read, to: end}]`, f.dir+"/in"))
+	alone, node := f.serve("--flow", "flow.yaml"), f.direct(f.nats(3, ""), "a")[0]
+	awaitPrimary(b, node)
+	seconds := func(s *server) float64 {
+		for i := range count {
+			f.write(fmt.Sprint("in/", i), "a line")
+		}
+		start := time.Now()
+		s.post("flow/start")
+		await(b, "all are taken", func() bool { return len(f.list("in/*")) == 0 })
+		took := time.Since(start).Seconds()
+		s.post("flow/stop")
+		await(b, "it has stopped", func() bool { return s.status().Processors["read"].State == "stopped" })
+		return took
+	}
+	for b.Loop() {
+		without, with := seconds(alone), seconds(node.server)
+		all.add("commits/s", count/with)
+		all.add("x-no-cluster", without/with)
 	}
 	all.report(b)
 }

@@ -14,13 +14,8 @@ import (
 type settings struct{ *processors.Builder }
 
 func settingsOf(d *flow.Definition, registry *processors.Registry) settings {
-	b := &processors.Builder{Registry: registry, Parameters: map[string]string{}, Services: map[string]processors.Component{}}
-	for _, p := range d.Parameters {
-		b.Parameters[p.Name] = p.Value
-	}
-	for _, s := range d.Services {
-		b.Services[s.ID] = s.Component
-	}
+	b := d.Builder(registry)
+	b.Secrets = nil
 	return settings{b}
 }
 

@@ -49,15 +49,9 @@ func (im *importer) withSecretsSet() *flow.Definition {
 }
 
 func (im *importer) builder() *processors.Builder {
-	b := &processors.Builder{Registry: im.registry, Parameters: map[string]string{}, Secrets: map[string]string{}, Services: map[string]processors.Component{}}
-	for _, p := range im.Parameters {
-		b.Parameters[p.Name] = p.Value
-	}
-	for _, s := range im.Secrets {
-		b.Secrets[s.Name] = "set"
-	}
-	for _, s := range im.Services {
-		b.Services[s.ID] = s.Component
+	b := im.Builder(im.registry)
+	for name := range b.Secrets {
+		b.Secrets[name] = "set"
 	}
 	return b
 }

@@ -51,7 +51,7 @@ func (a *API) testConnection(ctx context.Context, in *ConnectionTestRequest) (*J
 		return nil, err
 	}
 	d := draft.Plan.Definition
-	tester, problems := builderOf(d, a.Registry).ConnectionTester(d.Services[len(d.Services)-1].Component)
+	tester, problems := d.Builder(a.Registry).ConnectionTester(d.Services[len(d.Services)-1].Component)
 	if problems != nil {
 		return nil, editor.Refusal(withoutSecrets(problems[0].Error(), d))
 	}
@@ -63,20 +63,6 @@ func (a *API) testConnection(ctx context.Context, in *ConnectionTestRequest) (*J
 	audit.DraftOf(ctx).Target = component.Type
 	audit.Detail(ctx, "%s", clipped(result.Message, maxCell))
 	return &JSON[ConnectionTest]{result}, nil
-}
-
-func builderOf(d *flow.Definition, registry *processors.Registry) *processors.Builder {
-	b := &processors.Builder{Registry: registry, Parameters: map[string]string{}, Secrets: map[string]string{}, Services: map[string]processors.Component{}}
-	for _, p := range d.Parameters {
-		b.Parameters[p.Name] = p.Value
-	}
-	for _, s := range d.Secrets {
-		b.Secrets[s.Name] = s.Value
-	}
-	for _, s := range d.Services {
-		b.Services[s.ID] = s.Component
-	}
-	return b
 }
 
 // tryConnection ends in time even if a library does not heed the context.
