@@ -104,6 +104,16 @@ func TestNodesLeaveTogetherAndReturnWhileFlowFilesCross(t *testing.T) {
 	checkNumbered(t, f, int(fed.Load()))
 }
 
+func TestASenderNamesTheNodeWhoseDiskIsFull(t *testing.T) {
+	f := newFolder(t)
+	f.write("flow.yaml", fmt.Sprintf(spreadFlow, "loadBalance: singleNode"))
+	url := "nats://" + f.nats(1, "")[0].address
+	f.node("a", url, "--flow", "../flow.yaml", "--min-free", "1000TB")
+	b := f.node("b", url)
+	b.upload("source->work", 0, 1)
+	b.awaitFinding("because node a has less free disk space")
+}
+
 func TestANodeThatIsRemovedOrReplacedLeavesItsKeysToAnother(t *testing.T) {
 	f := newFolder(t)
 	f.write("flow.yaml", fmt.Sprintf(spreadFlow, "loadBalance: {attribute: filename}"))

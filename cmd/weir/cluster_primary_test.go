@@ -67,7 +67,9 @@ func TestAServerKeepsItsStateAndItsFlowIntoAClusterAndOutOfIt(t *testing.T) {
 	alone = home.serve()
 	f.lists(alone)
 	alone.patch("processors/list", `{"name": "Edited alone"}`)
-	alone.stop(syscall.SIGTERM, 0)
+	if alone.stop(syscall.SIGTERM, 0); !strings.Contains(alone.stderr.String(), "is a node of a cluster") {
+		t.Errorf("nothing warns of the missing --cluster:\n%s", &alone.stderr)
+	}
 	server.kill()
 	must(0, os.RemoveAll(filepath.Join(f.dir, server.name)))
 	server.start()
@@ -82,9 +84,12 @@ func TestAPrimaryThatCannotRunAProcessorMakesWayForOneThatCan(t *testing.T) {
 	f := newFolder(t)
 	f.write("flow.yaml", "version: 1\nprocessors: {say: {type: ExecuteProcess, primaryOnly: true, properties: {command: echo}, terminate: success}}")
 	url := "nats://" + f.nats(1, "")[0].address
-	awaitPrimary(t, f.node("b", url))
-	a := f.node("a", url, "--allow-commands", "--flow", "../flow.yaml", "--start")
-	await(t, "it has run", func() bool { return a.status().Processors["say"].Out > 0 })
+	b, _ := awaitPrimary(t, f.node("b", url))
+	a := f.node("a", url, "--allow-commands", "--flow", "../flow.yaml")
+	await(t, "it has run", func() bool {
+		b.post("flow/start")
+		return a.status().Processors["say"].Out > 0
+	})
 }
 
 func TestNodesThatAllReplaceTheFlowCanStartTogether(t *testing.T) {

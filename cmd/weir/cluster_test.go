@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
+	neturl "net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -275,6 +276,17 @@ connections:
 	a.upload("other->pass", 0, 20)
 	a.awaitFinding("work does not get all of its input, because NATS")
 	await(t, "the outbox is full", func() bool { return a.status().Queues["pass->work"].Full })
+	await(t, "what waits for b can be listed", func() bool {
+		var outboxes []cluster.Outbox
+		var page struct{ FlowFiles []struct{ Number int } }
+		a.call(http.MethodGet, "cluster/outboxes", "", &outboxes)
+		for _, o := range outboxes {
+			if o.To == "b" && o.Connection == "pass->work" {
+				a.call(http.MethodGet, "connections/"+neturl.PathEscape(o.Queue)+"/flowfiles", "", &page)
+			}
+		}
+		return len(page.FlowFiles) > 0
+	})
 
 	// It comes back without its data, which the nodes give back.
 	must(0, os.RemoveAll(filepath.Join(f.dir, server.name)))
@@ -326,8 +338,9 @@ func TestANodeLogsInToNATSOverTLS(t *testing.T) {
 	await(t, "both have joined", func() bool { return len(a.inState(cluster.Active)) == 2 })
 
 	wrong := f.node("c", "tls://weir:wrong-password@"+address, secure...)
-	wrong.awaitFinding("uthorization")
-	f.node("d", "tls://weir:right-password@"+address).awaitFinding("certificate")
+	wrong.awaitFinding("WEIR_NATS_PASSWORD")
+	f.node("d", "tls://weir:right-password@"+address).awaitFinding("name its authority with --cluster-ca")
+	f.node("e", "tls://weir:right-password@"+address, secure[:2]...).awaitFinding("--cluster-cert")
 	shown := fmt.Sprint(a.overview(), wrong.overview(), wrong.status())
 	if wrong.stop(syscall.SIGTERM, 0); strings.Contains(shown+wrong.stderr.String(), "-password") {
 		t.Errorf("a password shows:\n%s\n%s", shown, &wrong.stderr)

@@ -53,7 +53,8 @@ type offer struct {
 	Received     uint64
 	Count, Bytes int64
 	// IsIdle says that the processor keeps up, so that it is worth waiting for its turn.
-	IsIdle bool
+	IsIdle     bool
+	LacksSpace bool
 }
 
 func (o offer) beats(known offer) bool {
@@ -102,7 +103,7 @@ func (n *Node) offerTo(a *ask) offer {
 	d := n.local.Demand(a.Queue)
 	switch {
 	case d.NoSpace || n.isLeaving():
-		return offer{}
+		return offer{LacksSpace: d.NoSpace}
 	case a.Mode == handedOver:
 		return offer{Count: math.MaxInt32, Bytes: window, IsIdle: true}
 	}

@@ -99,7 +99,7 @@ func (l *lane) publish(ctx context.Context, b *batch) (err error) {
 		body.Grow(int(b.size) + headerSize)
 		err = write(&body)
 	} else {
-		err = n.broker.upload(ctx, box, &b.run, write)
+		err = l.upload(ctx, b, write)
 	}
 	if err != nil {
 		return err
@@ -109,9 +109,39 @@ func (l *lane) publish(ctx context.Context, b *batch) (err error) {
 	_, err = n.broker.publish(ctx, &nats.Msg{Subject: n.broker.subject("runs", box.String()), Data: b.message(body.Bytes())})
 	// After any other failure, the message may be there all the same.
 	if isRefusal(err) {
-		_ = n.broker.discard(ctx, &b.run)
+		_ = n.broker.discard(ctx, b.objects)
 	}
 	return err
+}
+
+// upload keeps a large run's objects in the ledger for as long as no message can refer to them. Left to the sweep, they could fill NATS meanwhile.
+func (l *lane) upload(ctx context.Context, b *batch, write func(io.Writer) error) error {
+	b.objects = newObjects(mailboxOf(l.Lane))
+	l.ledger.Unfinished = objects{b.Object, int(b.size/partSize) + 1}
+	// One part is not worth two syncs.
+	isLarge := b.size >= partSize
+	if isLarge {
+		if err := l.node.repo.Update(l.store); err != nil {
+			return err
+		}
+	}
+	if err := l.node.broker.upload(ctx, &b.objects, write); err != nil {
+		_ = l.abandon(ctx)
+		return err
+	}
+	if l.ledger.Unfinished = (objects{}); !isLarge {
+		return nil
+	}
+	return l.node.repo.Update(l.store)
+}
+
+// abandon deletes what is left of an upload that was not finished.
+func (l *lane) abandon(ctx context.Context) error {
+	err := l.node.broker.discard(ctx, l.ledger.Unfinished)
+	if err == nil {
+		l.ledger.Unfinished = objects{}
+	}
+	return l.node.broker.explain(err)
 }
 
 // confirm ends the lives of a run's FlowFiles on this node.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"crypto/tls"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -29,6 +30,9 @@ const (
 	// unavailableCode is JetStream's for having no leader, which says nothing of what an earlier one has done.
 	unavailableCode jetstream.ErrorCode = 10008
 )
+
+// fullCodes are JetStream's for the limits of an account, a server, its store and a stream.
+var fullCodes = []jetstream.ErrorCode{10002, 10023, 10047, 10077}
 
 // A broker is the connection to NATS, which comes and goes.
 type broker struct {
@@ -141,10 +145,18 @@ func (b *broker) offline() error {
 	if fault := b.fault.Load(); fault != nil && errors.Is(cause, nats.ErrNoServers) {
 		cause = *fault
 	}
-	if errors.Is(cause, io.EOF) {
-		cause = errors.New("it has closed the connection")
+	why := plain(cause)
+	switch _, isUntrusted := errors.AsType[*tls.CertificateVerificationError](cause); {
+	case errors.Is(cause, io.EOF):
+		why = "it has closed the connection"
+	case isUntrusted:
+		why += "; name its authority with --cluster-ca"
+	case strings.Contains(strings.ToLower(why), "authorization violation"):
+		why = "it refuses the login; check WEIR_NATS_USER and WEIR_NATS_PASSWORD, WEIR_NATS_TOKEN, or --cluster-credentials"
+	case errors.Is(cause, nats.ErrTLS), strings.Contains(why, "certificate required"):
+		why += "; if it asks for a client certificate, give --cluster-cert and --cluster-key"
 	}
-	return Unreachable{fmt.Errorf("NATS at %s cannot be reached: %s", b.servers, plain(cause))}
+	return Unreachable{fmt.Errorf("NATS at %s cannot be reached: %s", b.servers, why)}
 }
 
 // explain puts an error from NATS into words.
@@ -160,6 +172,8 @@ func (b *broker) explain(err error) error {
 		advice = "does not answer; more than half of its servers must be up"
 	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled):
 		advice = "does not answer; it must be turned on, as with nats-server --jetstream, and more than half of its servers must be up"
+	case api != nil && slices.Contains(fullCodes, api.ErrorCode):
+		advice = "has no room (" + api.Description + "); raise max_file_store, or the limit of the account or the stream"
 	case api != nil:
 		advice = "refuses: " + api.Description
 	default:

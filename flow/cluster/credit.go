@@ -71,6 +71,12 @@ func (c *credit) left() room {
 	return r
 }
 
+func (c *credit) lacksSpace() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.offer.LacksSpace
+}
+
 // isWorthWaitingFor reports whether the node is without room only because its FlowFiles, or the first answer, are on their way.
 func (c *credit) isWorthWaitingFor(hasUnsent bool) bool {
 	c.mu.Lock()

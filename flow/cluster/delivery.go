@@ -78,7 +78,7 @@ func (d *delivery) takeRun(ctx context.Context, r *run, body []byte) error {
 	}
 	if err == nil {
 		// What is left is swept.
-		_ = n.broker.discard(ctx, r)
+		_ = n.broker.discard(ctx, r.objects)
 	}
 	return err
 }
@@ -88,7 +88,7 @@ func (d *delivery) admit(ctx context.Context, r *run, inline []byte, had receipt
 	body := io.NopCloser(bytes.NewReader(inline))
 	if r.Parts > 0 {
 		var err error
-		if body, err = n.broker.download(ctx, r); err != nil {
+		if body, err = n.broker.download(ctx, r.objects); err != nil {
 			return err
 		}
 	}

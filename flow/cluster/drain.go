@@ -116,6 +116,11 @@ func (r *router) drain(ctx context.Context) error {
 		heir = members.Former[m.Address].Heir
 	}
 	for _, q := range n.repo.Queues() {
+		if strings.HasPrefix(q.Name(), bridge.Outbox) && q.PutOff() > 0 {
+			if err := n.pardon(q, q); err != nil {
+				return err
+			}
+		}
 		if !isEmpty(q) && !bridge.IsOnItsWay(q.Name()) && !strings.HasPrefix(q.Name(), bridge.Unsent) {
 			if err := r.handOver(ctx, q, members.Members[heir].Address); err != nil {
 				return err
@@ -152,9 +157,14 @@ func (r *router) handOver(ctx context.Context, q *repo.Queue, heir string) error
 		return err
 	}
 	defer l.wake.ring()
-	// A penalty would let later entries go first, and a lane has to keep its order.
-	return n.local.TakeOut(q, func(c *repo.Commit, e *repo.Entry) {
-		c.Add(l.queue, repo.Entry{FlowFile: e.FlowFile, Queued: e.Queued, Event: e.Event})
+	return n.pardon(q, l.queue)
+}
+
+// pardon moves FlowFiles without their penalties. A drain must not wait for those, and a lane has to keep its order.
+func (n *Node) pardon(from, to *repo.Queue) error {
+	defer n.local.Moved("")
+	return n.local.TakeOut(from, func(c *repo.Commit, e *repo.Entry) {
+		c.Add(to, repo.Entry{FlowFile: e.FlowFile, Queued: e.Queued, Event: e.Event})
 	})
 }
 

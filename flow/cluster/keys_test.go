@@ -150,6 +150,18 @@ func TestProgressCrossesWithItsFlowFileAlsoAfterADrainIsCalledOff(t *testing.T) 
 	}
 }
 
+func TestADrainWaitsForNoPenalty(t *testing.T) {
+	a, b := keyedPair(t, startNATS(t))
+	f, queue := a.file("1"), a.repo.Queue(connection)
+	f.Set(flowfile.Filename, "k")
+	must(0, a.repo.Update(func(c *repo.Commit) { c.Add(queue, repo.Entry{FlowFile: f, NotBefore: time.Now().Add(time.Hour)}) }))
+	must(0, a.Drain(t.Context(), "a"))
+	for _, goes := range []string{"", "1"} {
+		must(0, newRouter(a.Node).drain(stopped()))
+		a.deals("", b, goes)
+	}
+}
+
 func TestEveryFlowFileArrivesOnceThroughRandomEditsDrainsAndResumes(t *testing.T) {
 	url, random := startNATS(t), rand.New(rand.NewPCG(9, 10))
 	nodes := []rig{newRig(t, url, "a"), newRig(t, url, "b"), newRig(t, url, "c")}

@@ -13,6 +13,7 @@ import (
 	"github.com/weirflow/weir/flow/internal/bridge"
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/repo"
+	"github.com/weirflow/weir/processors"
 )
 
 const (
@@ -34,6 +35,8 @@ type ledger struct {
 	Spans []span
 	// Sent is the last number that NATS has confirmed.
 	Sent uint64
+	// Unfinished is an upload that is under way, or was when it failed.
+	Unfinished objects
 }
 
 // A span has the numbers above After, up to the next span's.
@@ -107,18 +110,30 @@ func (l *lane) allowance() (room, error) {
 	case !n.isUp(m):
 		return room{}, fmt.Errorf("node %s is down", name)
 	}
-	l.credit.need()
+	if l.credit.need(); l.credit.lacksSpace() {
+		return room{}, fmt.Errorf("node %s has less free disk space than its --min-free", name)
+	}
 	return l.credit.left(), nil
 }
 
 func (l *lane) run(ctx context.Context) {
 	for working, pause := time.Now(), retryPause; ctx.Err() == nil; {
 		sent, err := l.step(ctx)
-		if err == nil {
-			working, pause = time.Now(), retryPause
-			l.trouble.Store(nil)
-		} else if time.Since(working) > retryPause {
+		last := l.trouble.Load()
+		wasRefused := last != nil && isRefusal(*last)
+		switch {
+		case isRefusal(err) && !wasRefused:
+			l.node.log.Error(err.Error(), "queue", l.Queue)
 			l.trouble.Store(&err)
+		case err != nil && time.Since(working) > retryPause:
+			l.trouble.Store(&err)
+		case err == nil && (sent || !wasRefused || isEmpty(l.queue)):
+			// Waiting for room between two refusals is not their end.
+			pause = retryPause
+			l.trouble.Store(nil)
+		}
+		if err == nil {
+			working = time.Now()
 		}
 		switch {
 		case isRefusal(err):
@@ -150,6 +165,9 @@ func (l *lane) step(ctx context.Context) (sent bool, err error) {
 			return false, err
 		}
 	}
+	if err := l.abandon(ctx); err != nil {
+		return false, err
+	}
 	b, err := l.board(allowed)
 	if err != nil || len(b.entries) == 0 {
 		return false, err
@@ -162,7 +180,9 @@ func (l *lane) step(ctx context.Context) (sent bool, err error) {
 		n.repo.Return(slices.Delete(b.entries, damaged.index, damaged.index+1)...)
 		return true, l.divert(entry, n.repo.Queue(bridge.Unsent+l.Queue))
 	} else if err != nil {
-		n.repo.Return(b.entries...)
+		if n.repo.Return(b.entries...); isRefusal(err) {
+			err = fmt.Errorf("%s cannot be sent: %w", processors.Size(b.content), err)
+		}
 		return false, err
 	}
 	return true, l.confirm(b)

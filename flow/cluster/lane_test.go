@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -119,7 +120,7 @@ func TestAFullStreamKeepsFlowFilesOnTheSender(t *testing.T) {
 	a.sendAll(l)
 	large := strings.Repeat("x", 1<<20)
 	a.add(l.queue, large)
-	if _, err := l.step(t.Context()); err == nil || !strings.Contains(err.Error(), "maximum messages") || a.stored("OBJ_weir_content") > 0 {
+	if _, err := l.step(t.Context()); err == nil || !strings.Contains(err.Error(), "1 MB cannot be sent") || !strings.Contains(err.Error(), "has no room") || a.stored("OBJ_weir_content") > 0 {
 		t.Errorf("sending gave %v, and left %d messages of objects", err, a.stored("OBJ_weir_content"))
 	}
 	b.awaitMail()
@@ -135,6 +136,28 @@ func TestAFullStreamKeepsFlowFilesOnTheSender(t *testing.T) {
 	a.add(l.queue, "3")
 	if sent, _ := l.step(t.Context()); sent {
 		t.Error("it is used all the same")
+	}
+}
+
+func TestAnUploadThatACrashCutShortIsDeletedBeforeTheNext(t *testing.T) {
+	url := startNATS(t)
+	a, b := newRig(t, url, "a"), newRig(t, url, "b")
+	l := a.laneTo(b)
+	a.add(l.queue, "1")
+	ctx, crash := context.WithCancel(t.Context())
+	defer crash()
+	err := l.upload(ctx, &batch{size: 2 * partSize}, func(w io.Writer) error {
+		// The second part is being read once this returns.
+		must(w.Write(make([]byte, partSize+chunkSize*2)))
+		crash()
+		return ctx.Err()
+	})
+	if err == nil || len(must(a.broker.streams.Load().objects.List(t.Context()))) != 1 {
+		t.Fatalf("the upload gave %v", err)
+	}
+	a.sendAll(a.laneTo(b))
+	if left, _ := a.broker.streams.Load().objects.List(t.Context()); len(left) > 0 {
+		t.Errorf("%s is left", left[0].Name)
 	}
 }
 
@@ -158,7 +181,7 @@ func TestOnlyOrphanedObjectsAreSwept(t *testing.T) {
 	url, large := startNATS(t), strings.Repeat("x", 1<<20)
 	a, b := newRig(t, url, "a"), newRig(t, url, "b")
 	l := a.laneTo(b)
-	must(0, a.broker.upload(t.Context(), mailboxOf(l.Lane), new(run), func(w io.Writer) error {
+	must(0, a.broker.upload(t.Context(), new(newObjects(mailboxOf(l.Lane))), func(w io.Writer) error {
 		_, err := io.WriteString(w, large)
 		return err
 	}))

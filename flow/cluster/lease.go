@@ -90,6 +90,10 @@ func (l *lease) run(ctx context.Context) {
 			l.sight(s)
 		}
 	})
+	// That wakes this loop, among others.
+	n.broker.listen(ctx, n.broker.subject("resigned"), func(*nats.Msg) { n.peers.raise() })
+	var restoring sync.WaitGroup
+	defer restoring.Wait()
 	select {
 	case <-ctx.Done():
 		return
@@ -109,6 +113,9 @@ func (l *lease) run(ctx context.Context) {
 			_, _, err := l.fetch(ctx)
 			if err == nil && l.settleInTurn(ctx) == nil && isFit {
 				_ = l.campaign(ctx)
+			}
+			if t := l.current(); t != nil {
+				restoring.Go(func() { t.restoreStopped(ctx) })
 			}
 			if held := l.get().Value; err == nil && !isFit && held.Boot == n.boot {
 				l.resign(ctx, held.Epoch)
@@ -229,6 +236,7 @@ func (l *lease) resign(ctx context.Context, epoch uint64) {
 		pass(v, "", "")
 		return nil
 	})
+	_ = l.broker.conn.Publish(l.broker.subject("resigned"), nil)
 }
 
 func (l *lease) takeTurn(ctx context.Context) (done func(), err error) {

@@ -24,11 +24,19 @@ const (
 	sweepInterval = 10 * time.Minute
 )
 
+// objects hold the body of one run. The zero value is none.
+type objects struct {
+	Object string
+	Parts  int
+}
+
 // An object's name is that of its mailbox, one for its run, and its number, with dots between.
 func partName(object string, part int) string { return object + "." + strconv.Itoa(part) }
 
-// upload stores what write puts out, and notes in the run where.
-func (b *broker) upload(ctx context.Context, box mailbox, r *run, write func(io.Writer) error) error {
+func newObjects(box mailbox) objects { return objects{Object: box.String() + "." + newID()} }
+
+// upload stores what write puts out, and counts the parts.
+func (b *broker) upload(ctx context.Context, r *objects, write func(io.Writer) error) error {
 	s, err := b.ready()
 	if err != nil {
 		return err
@@ -45,7 +53,6 @@ func (b *broker) upload(ctx context.Context, box mailbox, r *run, write func(io.
 		to.CloseWithError(err)
 		written <- err
 	}()
-	r.Object = box.String() + "." + newID()
 	for isFull := true; isFull && err == nil; r.Parts++ {
 		limited, cancel := context.WithTimeout(ctx, partLimit)
 		var info *jetstream.ObjectInfo
@@ -61,10 +68,6 @@ func (b *broker) upload(ctx context.Context, box mailbox, r *run, write func(io.
 	} else {
 		err = b.explain(err)
 	}
-	if err != nil {
-		// A NATS that is full would otherwise stay so until the next sweep.
-		_ = b.discard(ctx, r)
-	}
 	return err
 }
 
@@ -75,7 +78,7 @@ type withoutDeadline struct {
 func (withoutDeadline) Deadline() (deadline time.Time, isSet bool) { return deadline, false }
 
 // download reads a run's objects one after the other.
-func (b *broker) download(ctx context.Context, r *run) (io.ReadCloser, error) {
+func (b *broker) download(ctx context.Context, r objects) (io.ReadCloser, error) {
 	s, err := b.ready()
 	if err != nil {
 		return nil, err
@@ -95,12 +98,12 @@ func (b *broker) download(ctx context.Context, r *run) (io.ReadCloser, error) {
 	return from, nil
 }
 
-func copyPart(ctx context.Context, to io.Writer, objects jetstream.ObjectStore, name string, space []byte) error {
+func copyPart(ctx context.Context, to io.Writer, store jetstream.ObjectStore, name string, space []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, partLimit)
 	defer cancel()
 	// A request that meets an election would otherwise wait for all of partLimit.
 	opening := time.AfterFunc(2*requestLimit, cancel)
-	object, err := objects.Get(ctx, name)
+	object, err := store.Get(ctx, name)
 	if opening.Stop(); err != nil {
 		return err
 	}
@@ -109,7 +112,7 @@ func copyPart(ctx context.Context, to io.Writer, objects jetstream.ObjectStore, 
 }
 
 // discard deletes a run's objects.
-func (b *broker) discard(ctx context.Context, r *run) error {
+func (b *broker) discard(ctx context.Context, r objects) error {
 	s, err := b.ready()
 	for part := 0; part < r.Parts && err == nil; part++ {
 		var info *jetstream.ObjectInfo

@@ -116,8 +116,10 @@ func (s *NodeStatus) add(r *report) {
 // An Outbox has FlowFiles of a connection that have yet to leave this node.
 type Outbox struct {
 	// Queue is its name for the engine. To is the node that they are for, or "" while none has been chosen.
-	Queue, Connection, To string
-	Count                 int64
+	Queue      string `json:"queue"`
+	Connection string `json:"connection"`
+	To         string `json:"to"`
+	Count      int64  `json:"count"`
 }
 
 // Outboxes lists this node's, empty ones too, by the node that they are for.

@@ -31,8 +31,7 @@ type run struct {
 	Processor string
 	Count     int
 	Checksum  uint32
-	Object    string
-	Parts     int
+	objects
 }
 
 func (r *run) message(body []byte) []byte {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -82,6 +83,31 @@ func (t *term) Restore(ctx context.Context, processor string) error {
 		return err
 	}
 	defer done()
+	return t.restore(ctx, processor)
+}
+
+// restoreStopped fetches the state of processors that do not run, which this node needs should it leave the cluster. One that fails tries again when it starts.
+func (t *term) restoreStopped(ctx context.Context) {
+	e := t.lease.node.engine
+	running := e.Running()
+	for _, step := range e.Plan().Steps {
+		id := step.Definition.ID
+		if !step.Definition.PrimaryOnly || slices.Contains(running, id) {
+			continue
+		}
+		done, err := t.takeTurn(ctx)
+		if err != nil {
+			return
+		}
+		_, isRestored := t.chains[id]
+		if _, found := t.lease.get().Value.Heads[id]; found && !isRestored {
+			_ = t.restore(ctx, id)
+		}
+		done()
+	}
+}
+
+func (t *term) restore(ctx context.Context, processor string) error {
 	n := t.lease.node
 	local, err := n.repo.States(bridge.StateScope(processor))
 	if err != nil {

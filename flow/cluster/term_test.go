@@ -93,6 +93,18 @@ func TestACommitThatTheLeaseHasAcceptedStandsThoughItsNodeNeverLearnt(t *testing
 	a.wantOutcome("mark 1, before [], after [output], waiting []")
 }
 
+func TestANewPrimaryGetsTheStateOfAProcessorThatIsStopped(t *testing.T) {
+	url := startNATS(t)
+	a, b := newRig(t, url, "a"), newRig(t, url, "b")
+	old := a.seize()
+	must(0, a.commit(old, "1", func() {}))
+	a.lease.end(old)
+	a.lease.resign(t.Context(), old.epoch)
+	b.load("{p: {type: Funnel, primaryOnly: true}}")
+	b.background(b.lease.run)
+	await(t, "b has it", func() bool { return strings.HasPrefix(b.outcome(), "mark 1") })
+}
+
 func TestALeaseIsNotTakenWhileItIsRenewed(t *testing.T) {
 	url := startNATS(t)
 	a, b := newRig(t, url, "a"), newRig(t, url, "b")

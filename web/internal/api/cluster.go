@@ -47,6 +47,10 @@ func (a *API) addCluster() {
 		inCluster(a, func(context.Context, *struct{}) (*JSON[cluster.Overview], error) {
 			return &JSON[cluster.Overview]{a.Cluster.Overview()}, nil
 		}))
+	route(a, auth.Viewer, "GET /cluster/outboxes", "outboxes", "List this node's queues of FlowFiles that wait to cross; each name serves as a connection's id in the routes for FlowFiles",
+		inCluster(a, func(context.Context, *struct{}) (*JSON[[]cluster.Outbox], error) {
+			return &JSON[[]cluster.Outbox]{append([]cluster.Outbox{}, a.Cluster.Outboxes()...)}, nil
+		}))
 	for _, r := range []struct {
 		pattern, id, summary string
 		change               func(context.Context, string) error

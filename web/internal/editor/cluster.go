@@ -214,7 +214,14 @@ func (e *Editor) switchAll(running bool, ids []string, ifFresh bool) error {
 		return err
 	}
 	states := e.engine.Status().Processors
-	cannotRun := func(id string) bool { return states[id].State == engine.Invalid || states[id].State == engine.Disabled }
+	nodes := e.cluster.Overview().Nodes
+	// A node that lacks a key or --allow-commands can still start a processor on the others.
+	cannotRun := func(id string) bool {
+		isValid := func(n cluster.NodeStatus) bool {
+			return n.Processors[id].State != "" && n.Processors[id].State != engine.Invalid
+		}
+		return states[id].State == engine.Disabled || states[id].State == engine.Invalid && !slices.ContainsFunc(nodes, isValid)
+	}
 	for _, id := range ids {
 		if _, found := states[id]; !found || running && cannotRun(id) {
 			// The engine refuses that in its own words.

@@ -82,6 +82,9 @@ func Open(r *repo.Repo, e *engine.Engine, registry *processors.Registry, node *c
 	if err != nil {
 		return nil, err
 	}
+	if node == nil && ed.edit != "" {
+		log.Warn("this data folder is a node of a cluster; without --cluster it runs the whole flow by itself, primaryOnly processors too. If that is meant, the next edit ends this warning")
+	}
 	d, err := ed.definitionAt(ed.latest.Number)
 	if err != nil {
 		return nil, err
