@@ -2,6 +2,8 @@ GOLANGCI_LINT := v2.15.0
 # templ's generator has to match its runtime in go.mod.
 TEMPL = $(shell go list -m -f '{{.Version}}' github.com/a-h/templ)
 BIN := $(CURDIR)/.bin
+# Many tests wait for a server or a lease, so one more package runs at once than there are cores.
+JOBS = $(shell expr $$(nproc 2>/dev/null || sysctl -n hw.ncpu) + 1)
 
 .PHONY: help run build test lint linter generate vendor bench crash chaos soak
 
@@ -15,7 +17,8 @@ build: ## Build .bin/weir
 	go build -o $(BIN)/weir ./cmd/weir
 
 test: ## Run every test with the race detector
-	go test -race -vet=off -timeout 15m ./...
+	go tool nats-server --version
+	go test -race -vet=off -timeout 15m -p $(JOBS) ./...
 
 crash: ## Cause 1,000 faults and check that nothing is lost; takes SEED, FAULTS and RUN
 	go test ./cmd/internal/faults -v -count 1 -timeout 0 -run '$(RUN)' -seed $(or $(SEED),$(shell date +%s)) -faults $(or $(FAULTS),1000)
