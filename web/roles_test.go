@@ -26,7 +26,7 @@ var roles = []string{anyone, viewer, operator, administrator}
 
 // operationRoles has the least role of every operation in the OpenAPI document, by its id.
 var operationRoles = map[string][]string{
-	viewer: {"status", "live", "flow", "flow-file", "export", "types", "examples", "functions", "revisions", "revision", "datasets", "charts", "sparklines", "cluster"},
+	viewer: {"status", "live", "flow", "flow-file", "export", "types", "examples", "functions", "revisions", "revision", "datasets", "charts", "sparklines", "cluster", "outboxes"},
 	operator: {
 		"start-flow", "stop-flow", "start-group", "stop-group", "start-processor", "stop-processor",
 		"sample", "upload", "replay", "drop-quarantine", "drop-orphans", "run-once", "cancel",
