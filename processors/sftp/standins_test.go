@@ -98,8 +98,10 @@ func (s *site) behindRelay(budget int64) *relay {
 			return
 		}
 		defer func() { _ = server.Close() }()
-		go func() { _, _ = io.Copy(&metered{relay: r, to: client}, server) }()
-		_, _ = io.Copy(&metered{relay: r, to: server}, client)
+		// Were only the requests to stall, the answers to those already sent could complete a file.
+		isStalled := new(atomic.Bool)
+		go func() { _, _ = io.Copy(metered{r, client, isStalled}, server) }()
+		_, _ = io.Copy(metered{r, server, isStalled}, client)
 	})
 	return r
 }
@@ -117,11 +119,12 @@ func (r *relay) setDown(isDown bool) {
 type metered struct {
 	relay     *relay
 	to        io.Writer
-	isStalled bool
+	isStalled *atomic.Bool
 }
 
-func (m *metered) Write(p []byte) (int, error) {
-	if m.isStalled = m.isStalled || m.relay.budget.Add(-int64(len(p))) < 0 && !m.relay.stalled.Swap(true); m.isStalled {
+func (m metered) Write(p []byte) (int, error) {
+	if m.isStalled.Load() || m.relay.budget.Add(-int64(len(p))) < 0 && !m.relay.stalled.Swap(true) {
+		m.isStalled.Store(true)
 		return len(p), nil
 	}
 	return m.to.Write(p)
