@@ -36,6 +36,8 @@ func TestRulesAreEditedInTheForm(t *testing.T) {
 	b := openBrowser(t, s)
 	b.doubleClick(node("tag"))
 	b.click(`[data-tab="advanced"]`)
+	// The form may still move until its first preview has come.
+	b.sees(".preview .changed|kind")
 	b.click(`[data-key="actions"] [data-row="add"]`)
 	b.fill(`[data-key="actions"] li:last-child [data-key="attribute"] input`, "size")
 	b.fill(`[data-key="actions"] li:last-child [data-key="value"] input`, "large")
