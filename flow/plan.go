@@ -2,6 +2,7 @@ package flow
 
 import (
 	"crypto/sha256"
+	"slices"
 
 	"github.com/weirflow/weir/processors"
 )
@@ -15,6 +16,14 @@ type Plan struct {
 	Steps []*Step
 	// Links are in the order of the definition's connections.
 	Links []*Link
+}
+
+// Link returns the one with an id, or nil.
+func (p *Plan) Link(id string) *Link {
+	if i := slices.IndexFunc(p.Links, func(l *Link) bool { return l.ID == id }); i >= 0 {
+		return p.Links[i]
+	}
+	return nil
 }
 
 // A Step is a processor in a plan.

@@ -11,7 +11,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/weirflow/weir/flow"
 	"github.com/weirflow/weir/flow/cluster"
 	"github.com/weirflow/weir/flow/engine"
 	"github.com/weirflow/weir/flowfile"
@@ -111,13 +110,6 @@ func (f Failures) count() int64 {
 		count += g.Count
 	}
 	return count
-}
-
-func (f Flow) link(id string) *flow.Link {
-	if i := slices.IndexFunc(f.Links, func(l *flow.Link) bool { return l.ID == id }); i >= 0 {
-		return f.Links[i]
-	}
-	return nil
 }
 
 func flowFiles(n int64) string {

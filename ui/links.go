@@ -80,7 +80,7 @@ func (f Flow) titleOf(p Place) string {
 	if p.IsQuarantine {
 		return "Quarantine of " + f.nameOf(p.ID)
 	}
-	if l := f.link(p.ID); l != nil {
+	if l := f.Link(p.ID); l != nil {
 		return stepName(l.From) + " → " + stepName(l.To)
 	}
 	return strings.Replace(p.ID, "->", " → ", 1)

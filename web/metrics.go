@@ -10,6 +10,7 @@ import (
 
 	"github.com/weirflow/weir/flow/cluster"
 	"github.com/weirflow/weir/flow/engine"
+	"github.com/weirflow/weir/web/internal/api"
 	"github.com/weirflow/weir/web/internal/auth"
 )
 
@@ -30,9 +31,7 @@ func (s *Server) collector(role auth.Role) (c statusCollector) {
 	} else {
 		c.Status = s.config.Engine.Status()
 	}
-	if role < auth.Operator {
-		c.Status = c.Redacted()
-	}
+	c.Status = api.FullStatus{Status: c.Status}.For(role).Status
 	return c
 }
 

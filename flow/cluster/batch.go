@@ -27,8 +27,8 @@ type batch struct {
 // board takes entries of one span, for one message if the first fits into that, and else for one object or so.
 func (l *lane) board(allowed room) (*batch, error) {
 	n, now := l.node, time.Now()
-	b := &batch{run: run{Format: format, From: n.name, Lane: l.id, Queue: l.Queue}}
-	if link := linkOf(n.engine.Plan(), l.Queue); link != nil && !link.To.Definition.PrimaryOnly && n.repo.HasStates(bridge.StateScope(link.To.Definition.ID)) {
+	b := &batch{run: run{Format: format, From: n.name, Lane: l.ledger.ID, Queue: l.Queue}}
+	if link := n.engine.Plan().Link(l.Queue); link != nil && !link.To.Definition.PrimaryOnly && n.repo.HasStates(bridge.StateScope(link.To.Definition.ID)) {
 		b.Processor = link.To.Definition.ID
 	}
 	most, end := int64(min(n.broker.payload(), maxInline)-headerSize), uint64(math.MaxUint64)

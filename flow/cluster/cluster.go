@@ -139,9 +139,6 @@ func (n *Node) Run(ctx context.Context) {
 	n.broker.conn.Close()
 }
 
-// Name returns the node's name.
-func (n *Node) Name() string { return n.name }
-
 // sync returns once all that has been submitted is durable.
 func (n *Node) sync() error { return n.repo.Update(func(*repo.Commit) {}) }
 

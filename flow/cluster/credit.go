@@ -134,7 +134,7 @@ func (l *lane) keepAsking(ctx context.Context) {
 	for wait(ctx, time.Hour, l.credit.wanted) {
 		var known *offer
 		for isFirst, goesOn := true, true; goesOn && ctx.Err() == nil; isFirst = false {
-			a := ask{Lane: l.Lane, ID: l.id, Mode: l.mode(), IsStopped: !n.local.Demand(l.Queue).Runs, Known: known, Wait: shortWait}
+			a := ask{Lane: l.Lane, ID: l.ledger.ID, Mode: l.mode(), IsStopped: !n.local.Demand(l.Queue).Runs, Known: known, Wait: shortWait}
 			if l.credit.left().none() {
 				a.Wait = longWait
 			}

@@ -127,7 +127,7 @@ func (d *delivery) admit(ctx context.Context, r *run, inline []byte, had receipt
 
 // arrivals returns where each FlowFile for a queue goes. One whose partition has changed hands on its way is sent on.
 func (n *Node) arrivals(name string) func(*flowfile.FlowFile) *repo.Queue {
-	queue, l := n.repo.Queue(name), linkOf(n.engine.Plan(), name)
+	queue, l := n.repo.Queue(name), n.engine.Plan().Link(name)
 	if l == nil || !isPartitioned(l) {
 		return func(*flowfile.FlowFile) *repo.Queue { return queue }
 	}

@@ -40,7 +40,7 @@ func (r *router) keepHouse(ctx context.Context) {
 
 // entrance names the queue in which a FlowFile for another gets its node anew.
 func (n *Node) entrance(queue string) string {
-	if l := linkOf(n.engine.Plan(), queue); l != nil && bridge.Crosses(l) {
+	if l := n.engine.Plan().Link(queue); l != nil && bridge.Crosses(l) {
 		return bridge.Outbox + queue
 	}
 	return queue

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/weirflow/weir/flow"
 	"github.com/weirflow/weir/flow/internal/bridge"
 	"github.com/weirflow/weir/flowfile"
 	"github.com/weirflow/weir/flowfile/repo"
@@ -53,8 +52,7 @@ type lane struct {
 	// wake is its own, and router that of whoever fills it.
 	wake, router bell
 	credit       credit
-	id           string
-	// ledger belongs to run.
+	// ledger belongs to run, but for its ID, which never changes.
 	ledger ledger
 	// trouble is why it cannot send, if it has tried for a while.
 	trouble atomic.Pointer[error]
@@ -67,7 +65,7 @@ func (n *Node) openLane(name bridge.Lane, router bell) (*lane, error) {
 		return nil, err
 	}
 	last := l.queue.Last()
-	l.id, l.ledger.Spans = l.ledger.ID, slices.DeleteFunc(l.ledger.Spans, func(s span) bool { return s.After >= last })
+	l.ledger.Spans = slices.DeleteFunc(l.ledger.Spans, func(s span) bool { return s.After >= last })
 	l.ledger.Spans = append(l.ledger.Spans, span{newID(), last})
 	_, err := n.repo.Submit(l.store)
 	return l, err
@@ -75,15 +73,8 @@ func (n *Node) openLane(name bridge.Lane, router bell) (*lane, error) {
 
 func (l *lane) store(c *repo.Commit) { c.SetState(ledgersScope, l.Name(), encoded(l.ledger)) }
 
-func linkOf(plan *flow.Plan, queue string) *flow.Link {
-	if i := slices.IndexFunc(plan.Links, func(l *flow.Link) bool { return l.ID == queue }); i >= 0 {
-		return plan.Links[i]
-	}
-	return nil
-}
-
 func (l *lane) mode() mode {
-	switch link := linkOf(l.node.engine.Plan(), l.Queue); {
+	switch link := l.node.engine.Plan().Link(l.Queue); {
 	case l.node.isLeaving() || link == nil || !bridge.Crosses(link):
 		return handedOver
 	case bridge.IsShared(link):

@@ -42,7 +42,7 @@ func (n *Node) Status() engine.Status {
 		}
 	}
 	total.Findings, total.Bulletins = slices.Concat(n.sharedFindings(&members), total.Findings), append([]engine.Bulletin{}, s.bulletins...)
-	slices.SortStableFunc(total.Findings, func(a, b engine.Finding) int { return rank(a.Severity) - rank(b.Severity) })
+	slices.SortStableFunc(total.Findings, func(a, b engine.Finding) int { return a.Severity.Rank() - b.Severity.Rank() })
 	if total.Findings == nil {
 		total.Findings = []engine.Finding{}
 	}
@@ -59,21 +59,12 @@ func (n *Node) OwnStatus() engine.Status {
 	return status
 }
 
-func rank(s engine.Severity) int {
-	return slices.Index([]engine.Severity{engine.Severe, engine.Serious, engine.Mild}, s)
-}
-
 func listed(names []string) string {
 	const most = 4
 	if len(names) > most {
 		return fmt.Sprintf("%d other nodes", len(names))
 	}
 	return english.WordSeries(names, "and")
-}
-
-func addCounts(c *engine.Counts, d engine.Counts) {
-	c.In, c.BytesIn, c.Out, c.BytesOut = c.In+d.In, c.BytesIn+d.BytesIn, c.Out+d.Out, c.BytesOut+d.BytesOut
-	c.Failed, c.Errors = c.Failed+d.Failed, c.Errors+d.Errors
 }
 
 // addFigures passes over what the other node's flow has and this one's does not, while an edit is on its way.
@@ -84,12 +75,12 @@ func addFigures(total, other *engine.Status, name string) {
 		}
 		return "on " + name + ", " + problem
 	}
-	addCounts(&total.Totals.Counts, other.Totals.Counts)
+	total.Totals.Add(other.Totals.Counts)
 	total.Totals.Received += other.Totals.Received
 	total.Totals.ReceivedBytes += other.Totals.ReceivedBytes
 	for id, p := range total.Processors {
 		o := other.Processors[id]
-		addCounts(&p.Counts, o.Counts)
+		p.Add(o.Counts)
 		p.RecentIn, p.RecentOut, p.Tasks, p.Quarantined = p.RecentIn+o.RecentIn, p.RecentOut+o.RecentOut, p.Tasks+o.Tasks, p.Quarantined+o.Quarantined
 		p.QuarantineReason, p.Problem = cmp.Or(p.QuarantineReason, o.QuarantineReason), cmp.Or(p.Problem, there(o.Problem))
 		if p.State == engine.Stopped && o.State == engine.Stopping {

@@ -19,7 +19,7 @@ type cause struct {
 
 // graver returns the first of two that matter alike. It may be nil.
 func graver(a, b *cause) *cause {
-	if a == nil || b.severity.rank() < a.severity.rank() || a.kind == Bottleneck && b.kind != Bottleneck {
+	if a == nil || b.severity.Rank() < a.severity.Rank() || a.kind == Bottleneck && b.kind != Bottleneck {
 		return b
 	}
 	return a

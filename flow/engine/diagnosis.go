@@ -22,7 +22,8 @@ const (
 	Mild    Severity = "info"
 )
 
-func (s Severity) rank() int { return slices.Index([]Severity{Severe, Serious, Mild}, s) }
+// Rank is lowest for the gravest.
+func (s Severity) Rank() int { return slices.Index([]Severity{Severe, Serious, Mild}, s) }
 
 // A Kind sorts findings by their cause.
 type Kind string
@@ -106,7 +107,7 @@ func (e *Engine) diagnose(now time.Time, usage repo.Usage) *diagnosis {
 	}
 	d.addQueueProblems()
 	d.addSpace(usage)
-	slices.SortStableFunc(d.findings, func(a, b Finding) int { return a.Severity.rank() - b.Severity.rank() })
+	slices.SortStableFunc(d.findings, func(a, b Finding) int { return a.Severity.Rank() - b.Severity.Rank() })
 	return d
 }
 

@@ -50,7 +50,8 @@ type Counts struct {
 	Errors int64 `json:"errors"`
 }
 
-func (c *Counts) add(d Counts) {
+// Add adds each of d's counts.
+func (c *Counts) Add(d Counts) {
 	c.In, c.BytesIn, c.Out, c.BytesOut = c.In+d.In, c.BytesIn+d.BytesIn, c.Out+d.Out, c.BytesOut+d.BytesOut
 	c.Failed, c.Errors = c.Failed+d.Failed, c.Errors+d.Errors
 }
@@ -65,9 +66,9 @@ type Totals struct {
 
 // book is called with the lock held.
 func (e *Engine) book(n *node, c Counts) {
-	n.counts.add(c)
+	n.counts.Add(c)
 	n.recent.add(time.Now(), c)
-	if e.totals.add(c); n.Type.Source {
+	if e.totals.Add(c); n.Type.Source {
 		e.totals.Received, e.totals.ReceivedBytes = e.totals.Received+c.Out, e.totals.ReceivedBytes+c.BytesOut
 	}
 }
