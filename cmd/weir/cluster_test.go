@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
@@ -44,23 +43,14 @@ func (s *server) patch(path, settings string) {
 }
 
 // try is post for a request that may be refused.
-func (s *server) try(path string) { s.answer(http.MethodPost, path, "") }
+func (s *server) try(path string) { s.send(http.MethodPost, "/api/v1/"+path, "") }
 
 // refuses checks the status of a request, and that its answer has a text.
 func (s *server) refuses(method, path, body string, status int, text string) {
 	s.t.Helper()
-	if got, answer := s.answer(method, path, body); got != status || !strings.Contains(answer, text) {
+	if got, answer := s.send(method, "/api/v1/"+path, body); got != status || !strings.Contains(answer, text) {
 		s.t.Errorf("%s %s gave %d, want %d with %q: %s", method, path, got, status, text, answer)
 	}
-}
-
-func (s *server) answer(method, path, body string) (status int, text string) {
-	request := must(http.NewRequest(method, s.base+"/api/v1/"+path, strings.NewReader(body)))
-	request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
-	response, err := http.DefaultClient.Do(request)
-	must(0, err)
-	defer func() { _ = response.Body.Close() }()
-	return response.StatusCode, string(must(io.ReadAll(response.Body)))
 }
 
 // upload puts in FlowFiles with names from first up to end.

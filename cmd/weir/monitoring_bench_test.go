@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"regexp"
 	"strings"
@@ -27,13 +26,8 @@ func hopsFlow(first, relationship, last string) string {
 }
 
 func (s *server) page(path string) string {
-	request := must(http.NewRequest(http.MethodGet, s.base+path, nil))
-	request.Header.Set("Authorization", "Bearer "+token)
-	response, err := http.DefaultClient.Do(request)
-	must(0, err)
-	defer func() { _ = response.Body.Close() }()
-	text := string(must(io.ReadAll(response.Body)))
-	if response.StatusCode != http.StatusOK {
+	status, text := s.send(http.MethodGet, path, "")
+	if status != http.StatusOK {
 		s.t.Errorf("%s gave %s", path, text)
 	}
 	return text

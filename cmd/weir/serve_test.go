@@ -11,10 +11,10 @@ import (
 	"github.com/weirflow/weir/flow/engine"
 )
 
-// call sends a request with the token, and decodes any answer into result.
-func (s *server) call(method, path, body string, result any) {
+// send makes a request for any path with the token.
+func (s *server) send(method, path, body string) (status int, answer string) {
 	s.t.Helper()
-	request := must(http.NewRequest(method, s.base+"/api/v1/"+path, strings.NewReader(body)))
+	request := must(http.NewRequest(method, s.base+path, strings.NewReader(body)))
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
@@ -22,11 +22,18 @@ func (s *server) call(method, path, body string, result any) {
 		s.t.Fatal(err)
 	}
 	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode >= http.StatusBadRequest {
-		s.t.Fatalf("%s %s gave %s: %s", method, path, response.Status, must(io.ReadAll(response.Body)))
+	return response.StatusCode, string(must(io.ReadAll(response.Body)))
+}
+
+// call sends a request to the API that must succeed, and decodes any answer into result.
+func (s *server) call(method, path, body string, result any) {
+	s.t.Helper()
+	status, answer := s.send(method, "/api/v1/"+path, body)
+	if status >= http.StatusBadRequest {
+		s.t.Fatalf("%s %s gave %d: %s", method, path, status, answer)
 	}
 	if result != nil {
-		if err := json.NewDecoder(response.Body).Decode(result); err != nil {
+		if err := json.Unmarshal([]byte(answer), result); err != nil {
 			s.t.Fatal(err)
 		}
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -52,22 +51,13 @@ func (n *member) uploadMany(connection, content string, count int) {
 	}
 }
 
-// page returns what a GET of any path gives an administrator.
-func (n *member) page(path string) string {
-	request := must(http.NewRequest(http.MethodGet, n.base+"/"+path, nil))
-	request.Header.Set("Authorization", "Bearer "+token)
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		n.t.Fatal(err)
-	}
-	defer func() { _ = response.Body.Close() }()
-	return string(must(io.ReadAll(response.Body)))
-}
-
 func (n *member) awaitPage(path string, texts ...string) {
 	n.t.Helper()
 	for _, text := range texts {
-		await(n.t, n.name+" has "+text+" in "+path, func() bool { return strings.Contains(n.page(path), text) })
+		await(n.t, n.name+" has "+text+" in "+path, func() bool {
+			_, page := n.send(http.MethodGet, "/"+path, "")
+			return strings.Contains(page, text)
+		})
 	}
 }
 
